@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/graph/timeline.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace passlens::cli {
+
+/// Everything that can be given on the command line. Each command looks at its own part.
+struct Request {
+    std::string file;
+    std::string model;
+    std::string output;
+    std::string graph;
+    std::string chipset;
+    std::vector<std::string> passes;
+    std::vector<std::string> settings;
+    std::optional<std::size_t> stopAfter;
+    bool json = false;
+    bool unfold = false;
+    bool changesOnly = false;
+    bool dark = false;
+};
+
+// Each prints its result to standard output, and throws Error for bad input.
+void info(const Request& request);
+void print(const Request& request);
+void passes(const Request& request);
+void run(const Request& request);
+void render(const Request& request);
+void encodeSpec(const Request& request);
+void decodeSpec(const Request& request);
+
+/// Opens the request's file and runs its passes, with progress on a terminal and warnings on standard error.
+Timeline loadTimeline(const Request& request);
+/// The position that --stop-after asks for, or the last one.
+std::size_t finalPosition(const Request& request, const Timeline& timeline);
+
+} // namespace passlens::cli

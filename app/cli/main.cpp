@@ -1,0 +1,108 @@
+// The one file that sees CLI11, whose header is slow to compile.
+
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+
+#include <CLI/CLI.hpp>
+
+namespace {
+
+using namespace passlens;
+
+constexpr int badInput = 2;
+
+class CommandLine {
+public:
+    CommandLine()
+    {
+        m_app.set_version_flag("--version", "passlens " PASSLENS_VERSION);
+        m_app.require_subcommand(1);
+        m_app.footer("Examples:\n"
+                     "  passlens-cli run model.pt2 --passes replace-arange-args -o fixed.pt2\n"
+                     "  passlens-cli render model.pt2 --passes replace-arange-args -o changes.svg\n"
+                     "  passlens-cli spec encode --chipset E9965 -o options.eeto\n\n"
+                     "The exit code is 0 for success, and 2 for bad input or usage.");
+
+        addModel(command(m_app, "info", "Summarize a model: its graphs, inputs, outputs and operators", cli::info));
+
+        CLI::App& print = command(m_app, "print", "Print a graph as PyTorch does", cli::print);
+        addModel(print);
+        print.add_option("--graph", m_request.graph, "A nested graph, as `info` lists them")->type_name("NAME");
+        addPasses(print);
+
+        command(m_app, "passes", "List the passes and their options", cli::passes);
+
+        CLI::App& run = command(m_app, "run", "Run passes, explain each step, and save the result", cli::run);
+        addModel(run);
+        addPasses(run).required();
+        addOutput(run, "Save the rewritten model", "OUT.pt2");
+        //MORE
+    }
+
+    int execute(int argc, char** argv)
+    {
+        try {
+            m_app.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return m_app.exit(error) == 0 ? 0 : badInput;
+        }
+        if (std::fflush(stdout) != 0)
+            throw std::runtime_error("cannot write to standard output");
+        return 0;
+    }
+
+private:
+    CLI::App& command(CLI::App& parent, const char* name, const char* description, void (*action)(const cli::Request&))
+    {
+        CLI::App& added = *parent.add_subcommand(name, description);
+        added.footer("");
+        added.add_flag("--json", m_request.json, "Print the result as JSON");
+        added.callback([this, action] { action(m_request); });
+        return added;
+    }
+
+    void addModel(CLI::App& app)
+    {
+        app.add_option("FILE", m_request.file, "A model saved by torch.export.save")->type_name("")->required();
+        app.add_option("--model", m_request.model, "Which model, where the archive holds several")->type_name("NAME");
+    }
+
+    CLI::Option& addPasses(CLI::App& app)
+    {
+        CLI::Option* passes = app.add_option("--passes", m_request.passes, "The passes to run, in order: see `passes`");
+        addSettings(app, "Set an option of a pass", "PASS.OPTION=VALUE");
+        app.add_option_function<std::size_t>(
+               "--stop-after", [this](std::size_t count) { m_request.stopAfter = count; },
+               "Stop after this many steps; 0 is the model as it was read")
+            ->type_name("N")
+            ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
+        return *passes->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+    }
+
+    void addSettings(CLI::App& app, const char* description, const char* form)
+    {
+        app.add_option("--set", m_request.settings, description)->allow_extra_args(false)->type_name(form);
+    }
+
+    CLI::Option& addOutput(CLI::App& app, const char* description, const char* form)
+    {
+        return *app.add_option("-o,--output", m_request.output, description)->type_name(form);
+    }
+
+    CLI::App m_app{"passlens shows what export passes do to a PyTorch model.", "passlens-cli"};
+    cli::Request m_request;
+};
+
+} // namespace
+
+int main(int argc, char** argv)
+{
+    try {
+        return CommandLine().execute(argc, argv);
+    } catch (const std::logic_error& error) {
+        cli::complain(std::string("internal error: ") + error.what());
+    } catch (const std::exception& error) {
+        cli::complain(error.what());
+    }
+    return badInput;
+}

@@ -1,0 +1,23 @@
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson 3.0 REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
+find_library(FLATBUFFERS_LIBRARY NAMES libflatbuffers.a flatbuffers REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/idl.h REQUIRED)
+
+file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/tables/*.tsv)
+set(embedded ${tables} ${PASSLENS_SCHEMAS})
+list(JOIN embedded "|" embeddedList)
+add_custom_command(OUTPUT embedded.cpp VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.cpp -DFILES=${embeddedList} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${embedded} passlens_schemas ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(passlens_engine STATIC ${sources} embedded.cpp)
+add_library(passlens::engine ALIAS passlens_engine)
+target_include_directories(passlens_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(passlens_engine SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
+target_link_libraries(passlens_engine
+    PUBLIC fmt::fmt
+    PRIVATE simdjson::simdjson PkgConfig::libzip PkgConfig::graphviz ${FLATBUFFERS_LIBRARY})

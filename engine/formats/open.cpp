@@ -1,0 +1,85 @@
+#include "engine/formats/open.h"
+
+#include "engine/formats/pt2/pt2.h"
+#include "engine/support/error.h"
+#include "engine/support/files.h"
+
+namespace passlens {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+    std::size_t offset;
+    std::string_view bytes;
+
+    bool matches(std::string_view start) const
+    {
+        return start.size() >= offset && start.substr(offset).starts_with(bytes);
+    }
+};
+
+struct Reader {
+    Signature signature;
+    Program (*read)(const std::filesystem::path&, const OpenOptions&);
+};
+
+constexpr Reader readers[] = {
+    {{0, "PK"}, readPt2},
+};
+
+struct OtherFile {
+    Signature signature;
+    std::string_view description;
+};
+
+constexpr OtherFile otherFiles[] = {
+    {{0, "version https://git-lfs"}, "a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it"},
+    {{4, "EETO"}, "a Samsung compile spec, which holds no graph. Read it with `passlens-cli spec decode`"},
+    {{4, "ET"}, "an ExecuTorch program (.pte). Open the .pt2 that it was lowered from"},
+    {{4, "FT"}, "an ExecuTorch data file (.ptd), which holds weights and no graph. Open the model's .pt2"},
+    {{4, "ED"}, "an ETDump, which holds a profile and no graph. Open the model's .pt2"},
+    {{4, "TFL3"}, "a LiteRT (TensorFlow Lite) model. Open the .pt2 that torch.export.save writes"},
+    {{0, "GGUF"}, "a GGUF file, which holds weights and no graph"},
+    {{8, "{\""}, "a safetensors file, which holds weights and no graph"},
+    {{0, "\x80\x02"}, "a pickle from torch.save, which holds no exported graph. Save with torch.export.save"},
+    {{0, "\x1f\x8b"}, "a gzip file. Unpack it first"},
+    {{0, "{"}, "JSON text. Open the whole .pt2 archive instead"},
+    {{0, "<"}, "a web page or other markup, as a failed download leaves behind"},
+};
+
+/// ONNX has no signature. Its first field is a small IR version, and the next is one of the model's other fields.
+bool looksLikeOnnx(std::string_view start)
+{
+    return start.size() > 2 && start[0] == 0x08 && start[1] > 0 && start[1] < 32
+        && "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(start[2]) != std::string_view::npos;
+}
+
+} // namespace
+
+std::optional<std::string> describeOtherFile(std::string_view start)
+{
+    if (start.empty())
+        return "the file is empty";
+    if (looksLikeOnnx(start))
+        return "this is an ONNX model. Open the .pt2 that torch.export.save writes";
+    for (const OtherFile& other : otherFiles) {
+        if (other.signature.matches(start))
+            return fmt::format("this is {}", other.description);
+    }
+    return std::nullopt;
+}
+
+Program openProgram(const std::filesystem::path& path, const OpenOptions& options)
+{
+    return aboutFile(path, [&] {
+        const std::string start = readStart(path, 64);
+        for (const Reader& reader : readers) {
+            if (reader.signature.matches(start))
+                return reader.read(path, options);
+        }
+        throw Error("{}", describeOtherFile(start).value_or("this is not a .pt2 archive from torch.export.save"));
+    });
+}
+
+} // namespace passlens

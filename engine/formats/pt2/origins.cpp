@@ -1,0 +1,79 @@
+#include "engine/formats/pt2/origins.h"
+
+#include "engine/support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace passlens::pt2 {
+namespace {
+
+/// Reads "key,path,type", where commas inside brackets do not count. PyTorch 2.1 wrote "key:(path,type)".
+Module parseModule(std::string entry)
+{
+    if (const std::size_t colon = entry.find(":("); colon != std::string::npos && entry.ends_with(')'))
+        entry = entry.substr(0, colon) + "," + entry.substr(colon + 2, entry.size() - colon - 3);
+    std::vector<std::string> parts(1);
+    int depth = 0;
+    for (const char letter : entry) {
+        depth += (letter == '(' || letter == '[') - (letter == ')' || letter == ']');
+        if (letter == ',' && depth == 0)
+            parts.emplace_back();
+        else
+            parts.back() += letter;
+    }
+    parts.resize(3);
+
+    Module module{.path = parts[1], .type = parts[2]};
+    // Old versions give the path as Dynamo saw it.
+    if (constexpr std::string_view self = "L['self']"; module.path.starts_with(self))
+        module.path.erase(0, self.size() + 1);
+    // The second call of a module may be marked as in "act@1".
+    if (const std::size_t mark = module.path.rfind('@');
+        mark != std::string::npos && module.path.find_first_not_of("0123456789", mark + 1) == std::string::npos)
+        module.path.erase(mark);
+    return module;
+}
+
+} // namespace
+
+Origin OriginReader::read(json::Value metadata)
+{
+    Origin origin{.record = metadata.raw()};
+    if (const auto trace = metadata.find("stack_trace")) {
+        auto& shared = m_traces[trace->raw()];
+        if (!shared)
+            shared = std::make_shared<const std::string>(trace->string());
+        origin.stackTrace = shared;
+    }
+    if (const auto stack = metadata.find("nn_module_stack"); stack && stack->isString())
+        origin.module = readModules(*stack);
+    return origin;
+}
+
+ModulePtr OriginReader::readModules(json::Value stack)
+{
+    const std::string_view text = stack.raw().substr(1, stack.raw().size() - 2);
+    if (const auto known = m_stacks.find(text); known != m_stacks.end())
+        return known->second;
+
+    const std::vector<std::string_view> entries = split(text, ';');
+    if (entries.size() > maxModuleDepth)
+        stack.fail(fmt::format("has modules nested more than {} deep", maxModuleDepth));
+    ModulePtr innermost;
+    for (const std::string_view entry : entries) {
+        const auto [place, isNew] = m_stacks.try_emplace({text.data(), entry.data() + entry.size()}, innermost);
+        if (isNew) {
+            Module module = parseModule(json::unquoted(fmt::format("\"{}\"", entry)).value_or(std::string(entry)));
+            module.parent = innermost;
+            // The model itself has no path, and PyTorch marks nodes without a module with a made-up one.
+            if (!module.path.empty() && !module.path.starts_with("_empty_nn_module_stack"))
+                place->second = std::make_shared<const Module>(std::move(module));
+        }
+        innermost = place->second;
+    }
+    return innermost;
+}
+
+} // namespace passlens::pt2

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/formats/zip.h"
+#include "engine/graph/program.h"
+#include "engine/support/json_splicer.h"
+#include "engine/support/progress.h"
+
+#include <unordered_map>
+
+namespace passlens::pt2 {
+
+/// How the version of PyTorch that wrote a file spells things. Old versions refuse fields that they do not know,
+/// so new nodes are written the same way.
+struct Dialect {
+    bool hasArgumentKinds = false; ///< from 2.6
+    bool hasNodeNames = false; ///< after 2.10
+    bool quotesInfinity = false; ///< from 2.9
+    bool wrapsTensorMeta = false; ///< in 2.1, as {"meta": ...}
+};
+
+/// All that the writer needs to give back what it was not asked to change.
+struct Source : passlens::Source {
+    explicit Source(std::string text)
+        : document(std::move(text))
+    {
+    }
+
+    json::Document document;
+    Dialect dialect;
+    std::vector<NodePtr> nodes; ///< by id, as read
+    std::vector<std::optional<json::Value>> nodeRecords; ///< by id; only calls other than getitem have one
+    std::vector<json::Value> graphRecords; ///< by id
+    std::unordered_map<ValuePtr, std::string_view> valueRecords;
+
+    std::string root; ///< the folder in the archive that holds everything: "model/", or empty
+    std::string graphMember;
+    std::vector<ZipMember> otherMembers; ///< those under `root`
+};
+
+/// Fills in the producer, the dialect and the ranges. Throws Error for a schema version that we do not know.
+void readHeader(Source& source);
+
+/// Builds the program that `source->document` describes, and fills in the records.
+Program readProgram(const std::shared_ptr<Source>& source, const Progress& progress);
+
+/// Writes the JSON of `program` to a Splicer over the source's document.
+void writeProgram(const Program& program, const Source& source, json::Splicer& text);
+
+} // namespace passlens::pt2

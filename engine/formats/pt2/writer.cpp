@@ -1,0 +1,263 @@
+// From a Program back to JSON. The text is the original with some values replaced, so fields that we do not
+// understand survive, and an untouched node costs nothing but a pointer.
+
+#include "engine/formats/pt2/arguments.h"
+#include "engine/formats/pt2/signature.h"
+#include "engine/formats/pt2/values.h"
+#include "engine/support/json_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+namespace passlens::pt2 {
+namespace {
+
+/// The results of one graph, by the names under which they are written.
+using Results = std::vector<std::pair<std::string, ValuePtr>>;
+
+class Writer {
+public:
+    Writer(const Program& program, const Source& source, json::Splicer& text)
+        : m_program(program)
+        , m_source(source)
+        , m_text(text)
+    {
+        for (std::size_t i = 0; i < program.nodes.size(); ++i) {
+            if (const auto item = itemOf(program.nodes[i].get()))
+                m_items.emplace(*item, static_cast<NodeId>(i));
+        }
+        findChanges();
+    }
+
+    void write()
+    {
+        const json::Value root = m_source.document.root();
+        m_text.splice(root, {{root["graph_module"], [&] { writeModule(root["graph_module"]); }}});
+    }
+
+private:
+    using Item = std::pair<NodeId, std::int64_t>; ///< one result of a node that has several
+    using Splice = json::Splicer::Splice;
+
+    static std::optional<Item> itemOf(const Node* node)
+    {
+        if (!node || !node->calls(getItemTarget) || node->arguments.size() != 2)
+            return std::nullopt;
+        const auto* producer = node->arguments[0].value.get<NodeId>();
+        const auto* position = node->arguments[1].value.get<std::int64_t>();
+        return producer && position ? std::optional(Item(*producer, *position)) : std::nullopt;
+    }
+
+    const Node* original(NodeId id) const
+    {
+        return indexOf(id) < m_source.nodes.size() ? m_source.nodes[indexOf(id)].get() : nullptr;
+    }
+
+    void findChanges()
+    {
+        for (std::size_t i = 0; i < m_program.nodes.size(); ++i) {
+            const auto id = static_cast<NodeId>(i);
+            if (m_program.find(id) == original(id))
+                continue;
+            m_isChanged = true;
+            for (const Node* version : {m_program.find(id), original(id)}) {
+                for (auto item = itemOf(version); item; item = itemOf(m_program.find(item->first)))
+                    m_withNewItems.insert(item->first);
+            }
+        }
+    }
+
+    void writeModule(json::Value module)
+    {
+        if (!m_isChanged)
+            return m_text.keep(module.raw());
+        std::vector<Splice> splices{{module["graph"], [this] { writeGraph(GraphId::Top); }}};
+        for (const auto& [place, text] : signatureEdits(m_program, m_source))
+            splices.push_back(m_text.replacing(place, text));
+        m_text.splice(module, std::move(splices));
+    }
+
+    void writeGraph(GraphId id)
+    {
+        const json::Value record = m_source.graphRecords[indexOf(id)];
+        const std::vector<NodeId>& order = m_program.graph(id).nodes;
+        Results results;
+        for (const NodeId each : order)
+            collectResults(each, results);
+
+        std::vector<Splice> splices{{record["nodes"], [&] { writeNodes(order); }}};
+        if (const Node& output = m_program.node(order.back()); &output != original(order.back())) {
+            const Argument& value = output.arguments.front().value;
+            const auto* tuple = value.get<Sequence>();
+            const auto text = [this](const Argument& item) { return writeArgument(item, m_program, m_source.dialect); };
+            splices.push_back(m_text.replacing(record["outputs"], json::array(tuple ? tuple->items : std::vector{value}, text)));
+        }
+        for (const ValueTable& table : valueTables) {
+            if (const auto place = record.find(table.field))
+                splices.push_back({*place, [&, place] { writeTable(*place, table.kind, results); }});
+        }
+        m_text.splice(record, std::move(splices));
+    }
+
+    /// A result that nothing reads has no getitem node, and gets the name that PyTorch would give it.
+    std::pair<std::string, std::optional<NodeId>> item(const std::string& name, std::optional<NodeId> producer,
+                                                       std::int64_t position) const
+    {
+        const auto found = producer ? m_items.find({*producer, position}) : m_items.end();
+        if (found != m_items.end())
+            return {m_program.node(found->second).name, found->second};
+        return {fmt::format("{}{}_{}", name, producer ? "_unused" : "", position), std::nullopt};
+    }
+
+    void collectResults(NodeId id, Results& results) const
+    {
+        const Node& node = m_program.node(id);
+        if (!itemOf(&node))
+            collectResults(node.name, id, node.value, results);
+    }
+
+    void collectResults(const std::string& name, std::optional<NodeId> id, const ValuePtr& value, Results& results) const
+    {
+        results.emplace_back(name, value);
+        for (std::int64_t position = 0; position < std::ssize(value->items); ++position) {
+            const auto [itemName, itemId] = item(name, id, position);
+            collectResults(itemName, itemId, itemId ? m_program.node(*itemId).value : value->items[position], results);
+        }
+    }
+
+    void writeTable(json::Value table, Value::Kind kind, const Results& results)
+    {
+        std::unordered_map<std::string_view, json::Value> known;
+        known.reserve(results.size());
+        for (const json::Value entry : table)
+            known.emplace(entry.rawKey(), entry);
+
+        m_text.keep("{");
+        bool isFirst = true;
+        for (const auto& [name, value] : results) {
+            if (value->kind != kind)
+                continue;
+            m_text.comma(isFirst);
+            const auto entry = known.find(name);
+            const auto record = m_source.valueRecords.find(value);
+            if (entry != known.end() && record != m_source.valueRecords.end() && entry->second.raw() == record->second)
+                m_text.keep({entry->first.data() - 1, entry->second.raw().data() + entry->second.raw().size()});
+            else
+                m_text.emit(json::quoted(name) + ": " + writeValue(value, m_source));
+        }
+        m_text.keep("}");
+    }
+
+    void writeNodes(const std::vector<NodeId>& order)
+    {
+        m_text.keep("[");
+        bool isFirst = true;
+        for (const NodeId id : order) {
+            const Node& node = m_program.node(id);
+            if (node.op != Node::Op::CallFunction || itemOf(&node))
+                continue;
+            m_text.comma(isFirst);
+            if (original(id))
+                writeKnownNode(id);
+            else
+                m_text.emit(newNode(id));
+        }
+        m_text.keep("]");
+    }
+
+    void writeKnownNode(NodeId id)
+    {
+        const Node& node = m_program.node(id);
+        const Node& before = *original(id);
+        const json::Value record = *m_source.nodeRecords[indexOf(id)];
+        std::vector<Splice> splices;
+        if (m_withNewItems.contains(id))
+            splices.push_back(m_text.replacing(record["outputs"], outputs(id)));
+
+        const auto sameSlot = [](const NamedArgument& a, const NamedArgument& b) {
+            return a.name == b.name && a.isKeyword == b.isKeyword;
+        };
+        if (&node != &before && !std::ranges::equal(node.arguments, before.arguments, sameSlot)) {
+            splices.push_back(m_text.replacing(record["inputs"], inputs(node)));
+            return m_text.splice(record, std::move(splices));
+        }
+        std::size_t position = 0;
+        for (const json::Value input : record["inputs"]) {
+            const Argument& value = node.arguments[position].value;
+            const auto* reference = value.get<NodeId>();
+            if (const auto body = reference ? m_program.node(*reference).body : std::nullopt)
+                splices.push_back({m_source.graphRecords[indexOf(*body)], [this, body] { writeGraph(*body); }});
+            else if (&node != &before && value != before.arguments[position].value)
+                splices.push_back(m_text.replacing(input["arg"], writeArgument(value, m_program, m_source.dialect)));
+            ++position;
+        }
+        m_text.splice(record, std::move(splices));
+    }
+
+    std::string newNode(NodeId id) const
+    {
+        const Node& node = m_program.node(id);
+        json::Object record;
+        record.addString("target", (node.target.starts_with("operator.") ? "_" : "") + node.target)
+            .add("inputs", inputs(node))
+            .add("outputs", outputs(id))
+            .add("metadata", node.origin.record.empty() ? "{}" : node.origin.record);
+        if (m_source.dialect.hasNodeNames)
+            record.addString("name", node.name);
+        return record.text();
+    }
+
+    std::string inputs(const Node& node) const
+    {
+        return json::array(node.arguments, [this](const NamedArgument& argument) {
+            json::Object input("name", json::quoted(argument.name));
+            input.add("arg", writeArgument(argument.value, m_program, m_source.dialect));
+            if (m_source.dialect.hasArgumentKinds)
+                input.addNumber("kind", argument.isKeyword ? 2 : 1);
+            return input.text();
+        });
+    }
+
+    std::string outputs(NodeId id) const
+    {
+        const Node& node = m_program.node(id);
+        if (node.value->kind == Value::Kind::None)
+            return "[]";
+        const std::string text = result(node.name, id, *node.value);
+        return node.value->kind == Value::Kind::Tuple ? text : "[" + text + "]";
+    }
+
+    std::string result(const std::string& name, std::optional<NodeId> id, const Value& value) const
+    {
+        if (value.kind == Value::Kind::None)
+            return writeArgument({}, m_program, m_source.dialect);
+        if (!value.hasItems())
+            return writeReference(name, value.kind);
+        std::int64_t position = 0;
+        const std::string items = json::array(value.items, [&](const ValuePtr& each) {
+            const auto [itemName, itemId] = item(name, id, position++);
+            return value.kind == Value::Kind::List ? json::Object("name", json::quoted(itemName)).text()
+                                                   : result(itemName, itemId, *each);
+        });
+        return value.kind == Value::Kind::List ? json::Object("as_tensors", items).text() : items;
+    }
+
+    const Program& m_program;
+    const Source& m_source;
+    json::Splicer& m_text;
+    std::map<Item, NodeId> m_items; ///< the getitem nodes
+    std::unordered_set<NodeId> m_withNewItems; ///< nodes whose getitem nodes are not the ones that were read
+    bool m_isChanged = false;
+};
+
+} // namespace
+
+void writeProgram(const Program& program, const Source& source, json::Splicer& text)
+{
+    Writer(program, source, text).write();
+}
+
+} // namespace passlens::pt2

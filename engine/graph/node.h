@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/graph/argument.h"
+#include "engine/graph/origin.h"
+#include "engine/graph/value.h"
+
+namespace passlens {
+
+inline constexpr std::string_view getItemTarget = "operator.getitem";
+
+/// A node in torch.fx's terms. Once it is in a program it never changes: an edit makes a new one under the same id.
+struct Node {
+    enum class Op { Placeholder, GetAttr, CallFunction, Output };
+    /// What feeds a placeholder.
+    enum class Input { User, Parameter, Buffer, Constant };
+
+    Op op = Op::CallFunction;
+    std::string name;
+    std::string target; ///< as PyTorch prints it: "torch.ops.aten.add.Tensor"
+    /// In the schema's order. The output node has one: a tuple of the results, or a single result.
+    std::vector<NamedArgument> arguments;
+    ValuePtr value = Value::none(); ///< never null
+    Origin origin;
+    GraphId graph = GraphId::Top;
+    std::optional<GraphId> body; ///< the nested graph that a get_attr node stands for
+    Input input = Input::User;
+    std::string attribute; ///< where the model keeps a weight: "q.weight"
+
+    bool calls(std::string_view wanted) const { return op == Op::CallFunction && target == wanted; }
+    bool isWeight() const { return op == Op::Placeholder && input != Input::User; }
+    /// The target without "torch.ops.": "aten.add.Tensor".
+    std::string_view operatorName() const;
+    /// The operator without its namespace, and without its overload if that is "default": "add.Tensor", "relu".
+    std::string_view shortOperatorName() const;
+    /// The argument of that name, or null where it was left at its default.
+    const Argument* argument(std::string_view argumentName) const;
+
+    /// Calls `visit(NodeId)` for each node that this one reads, in order and with repeats.
+    template <typename Visit>
+    void forEachInput(const Visit& visit) const
+    {
+        for (const NamedArgument& named : arguments)
+            named.value.forEachNode(visit);
+    }
+};
+
+using NodePtr = std::shared_ptr<const Node>;
+
+} // namespace passlens

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace passlens {
+
+/// What an operator's schema says and a `.pt2` file does not. From resources/tables/operators.tsv.
+struct OperatorTraits {
+    int requiredArguments = 0; ///< positional and without a default
+    bool isInPlace = false; ///< writes to an argument
+    bool isImpure = false; ///< torch.fx keeps it when nothing reads it: in-place, random, an assertion
+    bool isView = false; ///< its result may share memory with its first argument
+};
+
+/// `name` is as Node::operatorName() gives it. Nothing for an operator that PyTorch does not ship.
+std::optional<OperatorTraits> operatorTraits(std::string_view name);
+
+} // namespace passlens

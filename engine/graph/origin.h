@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace passlens {
+
+struct Module;
+using ModulePtr = std::shared_ptr<const Module>;
+
+/// One call of an nn.Module, shared by the nodes that it made. A module that is called twice is two of these.
+struct Module {
+    ModulePtr parent;
+    std::string path; ///< "model.layers.0"
+    std::string type; ///< "transformers.LlamaDecoderLayer"
+    /// True where this stands for no module but for the nodes of one rewrite, and `path` is their label.
+    bool isReplacement = false;
+};
+
+struct SourceLine {
+    std::string file;
+    int line = 0;
+    std::string code;
+
+    /// "model.py:41"
+    std::string location() const;
+};
+
+/// Where a node came from in the user's model: torch.fx's `meta`, less the value. Cheap to copy.
+struct Origin {
+    ModulePtr module; ///< the innermost one; null at the model's top level or where unknown
+    std::shared_ptr<const std::string> stackTrace;
+    /// The whole metadata as the file holds it, to be written back. It lives as long as the program's Source.
+    std::string_view record;
+
+    /// The innermost real module, or null.
+    const Module* owner() const;
+    /// The innermost frame outside PyTorch itself.
+    std::optional<SourceLine> sourceLine() const;
+};
+
+} // namespace passlens

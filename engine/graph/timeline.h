@@ -1,0 +1,66 @@
+#pragma once
+
+#include "engine/graph/program.h"
+
+namespace passlens {
+
+/// One node before and after a step. `before` is null if the step added it, and `after` if the step erased it.
+struct Edit {
+    NodeId id;
+    NodePtr before;
+    NodePtr after;
+};
+
+/// One rewrite.
+struct Step {
+    std::size_t pass = 0; ///< its place in Timeline::passes
+    NodeId subject{}; ///< the node that the rewrite is about
+    std::string reason;
+    std::vector<Edit> edits; ///< at most one for each node
+    std::vector<Replacement> replacements;
+};
+
+/// A node that a pass looked at and left alone.
+struct Declined {
+    NodeId node;
+    std::string reason;
+};
+
+/// One run of a pass. It leads from position `begin` to position `end`, which are equal if it changed nothing.
+struct PassRun {
+    std::string name;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::vector<Declined> declined;
+};
+
+enum class Severity { Note, Warning, Error };
+std::string_view severityName(Severity severity);
+
+/// Something about a node that the user should know.
+struct Finding {
+    std::string rule;
+    Severity severity = Severity::Warning;
+    NodeId node{};
+    std::string message;
+    std::size_t position = 0; ///< it holds from this position on; the Rewriter fills this in
+};
+
+/// A program and the steps that were taken from it. A position counts steps: 0 is the program as read, and
+/// `steps[n]` leads from position n to n + 1. A finished timeline never changes, so threads may share it.
+struct Timeline {
+    Program initial;
+    std::vector<PassRun> passes;
+    std::vector<Step> steps;
+    std::vector<Finding> findings;
+    /// Every node that exists at any position, as it first appears, and in an order that holds at all of them.
+    Program everything;
+
+    /// The program after `position` steps. Takes time in proportion to its nodes and those steps' edits.
+    Program at(std::size_t position) const;
+    Program last() const { return at(steps.size()); }
+};
+
+using TimelinePtr = std::shared_ptr<const Timeline>;
+
+} // namespace passlens

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/graph/rewriter.h"
+
+#include <functional>
+#include <map>
+
+namespace passlens {
+
+/// A switch that the command line and the window offer for a pass.
+struct PassOption {
+    std::string name;
+    std::string description;
+    bool defaultValue = false;
+};
+
+/// Options by name. A pass is given all of its own.
+using PassOptions = std::map<std::string, bool, std::less<>>;
+
+struct Pass {
+    std::string name;
+    std::string description;
+    std::vector<PassOption> options;
+    std::function<void(Rewriter&, const PassOptions&)> run;
+    /// For a pipeline, which has no `run`: the names of the passes that it stands for.
+    std::vector<std::string> stages;
+};
+
+/// Every pass, in the order in which they are offered.
+const std::vector<Pass>& allPasses();
+
+} // namespace passlens

@@ -1,0 +1,120 @@
+// Gives the same graph as ReplaceArangeArgs in ExecuTorch's Qualcomm backend. Quantizer annotation strips the
+// keywords of arange, dtype included, so a float arange turns into integers and calibration fails. A step of 1.0
+// keeps it a float without any keyword.
+
+#include "engine/passes/eliminate_dead_code.h"
+#include "engine/passes/pass.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace passlens {
+namespace {
+
+/// Why the pattern does not match an arange. Empty if it does.
+std::string reasonToDecline(const Node& node)
+{
+    if (!isFloatingPoint(node.value->dtype))
+        return fmt::format("It has an integer result ({}), which is never quantized.", dtypeName(node.value->dtype));
+    if (!node.calls("torch.ops.aten.arange.default"))
+        return "It has its start given, and the pass only rewrites arange(end).";
+    if (std::ranges::count(node.arguments, false, &NamedArgument::isKeyword) != 1 || node.arguments[0].isKeyword)
+        return "Its end is passed by keyword, and the pass needs exactly one positional argument.";
+    return {};
+}
+
+/// What arange yields once it has no keywords: float32 on the default device.
+ValuePtr withDefaults(const ValuePtr& value)
+{
+    if (value->dtype == DType::Float32 && value->device == "cpu")
+        return value;
+    Value plain = *value;
+    plain.dtype = DType::Float32;
+    plain.device = "cpu";
+    return std::make_shared<const Value>(std::move(plain));
+}
+
+NodeId castBack(Rewriter& rewriter, NodeId input, const Node& original)
+{
+    Node cast{.target = "torch.ops.aten._to_copy.default",
+              .arguments = {{"self", input}, {"dtype", original.value->dtype, true}},
+              .value = original.value,
+              .origin = original.origin};
+    if (original.value->device != "cpu")
+        cast.arguments.push_back({"device", Constant{Constant::Kind::Device, original.value->device}, true});
+    return rewriter.insertAfter(input, std::move(cast));
+}
+
+void reportLosses(Rewriter& rewriter, NodeId replacement, const Node& original, bool isCastBack)
+{
+    const std::string dtype = dtypeName(original.value->dtype);
+    constexpr std::string_view remedy = "Turn on the option keep-dtype to cast it back.";
+    if (original.value->dtype != DType::Float32) {
+        rewriter.report({"arange-dtype", isCastBack ? Severity::Note : Severity::Warning, replacement,
+                         isCastBack ? fmt::format("{} is computed in float32 and cast back to {}.", original.name, dtype)
+                                    : fmt::format("{} was {} and now computes float32, which its users may inherit. {}",
+                                                  original.name, dtype, remedy)});
+    }
+    if (original.value->device != "cpu" && !isCastBack) {
+        rewriter.report({"arange-device", Severity::Warning, replacement,
+                         fmt::format("{} was on {} and is now on the default device. {}", original.name,
+                                     original.value->device, remedy)});
+    }
+}
+
+void rewrite(Rewriter& rewriter, NodeId id, bool keepsDtype)
+{
+    const Node& original = rewriter.node(id);
+    rewriter.beginStep(id,
+                       fmt::format("{} is a {} arange, and would turn into integers once the quantizer strips its "
+                                   "keywords. A step of 1.0 keeps it a float.",
+                                   original.name, dtypeName(original.value->dtype)));
+    const ValuePtr value = withDefaults(original.value);
+    const NodeId stepped = rewriter.insertAfter(id,
+                                                {.target = "torch.ops.aten.arange.start_step",
+                                                 .arguments = {{"start", 0}, {"end", original.arguments[0].value}, {"step", 1.0}},
+                                                 .value = value,
+                                                 .origin = original.origin});
+    const bool isCastBack = keepsDtype && value != original.value;
+    rewriter.replaceUses(id, isCastBack ? castBack(rewriter, stepped, original) : stepped);
+    rewriter.erase(id);
+    reportLosses(rewriter, stepped, original, isCastBack);
+}
+
+void run(Rewriter& rewriter, const PassOptions& options)
+{
+    for (const GraphId graph : rewriter.graphs()) {
+        for (const NodeId id : rewriter.nodes(graph)) {
+            const Node& node = rewriter.node(id);
+            if (node.op != Node::Op::CallFunction || !node.target.starts_with("torch.ops.aten.arange."))
+                continue;
+            if (std::string reason = reasonToDecline(node); !reason.empty()) {
+                rewriter.decline(id, std::move(reason));
+            } else if (graph == GraphId::Top || options.at("nested")) {
+                rewrite(rewriter, id, options.at("keep-dtype"));
+            } else {
+                rewriter.decline(id, "It is inside a nested graph, where Qualcomm's pass does not look.");
+                rewriter.report({"arange-nested", Severity::Warning, id,
+                                 fmt::format("The float {} is missed, since it is inside the nested graph {}. Turn on "
+                                             "the option nested to rewrite it too.",
+                                             node.name, rewriter.graphName(graph))});
+            }
+        }
+    }
+    eliminateDeadCode(rewriter);
+}
+
+} // namespace
+
+Pass replaceArangeArgsPass()
+{
+    return {"replace-arange-args",
+            "Turns a float arange(end) into arange(0, end, 1.0), so that it stays a float through quantization, and "
+            "removes dead code. The same as Qualcomm's ReplaceArangeArgs.",
+            {{"keep-dtype", "Cast the result back where it was float16, bfloat16 or float64, or not on the CPU"},
+             {"nested", "Also rewrite inside nested graphs, such as torch.cond and no_grad"}},
+            run};
+}
+
+} // namespace passlens

@@ -1,0 +1,83 @@
+#include "engine/support/files.h"
+
+#include "engine/support/error.h"
+
+#include <cerrno>
+#include <fstream>
+#include <random>
+
+namespace fs = std::filesystem;
+
+namespace passlens {
+namespace {
+
+std::string lastCause()
+{
+    return std::generic_category().message(errno);
+}
+
+/// Removes whatever is left at its path.
+struct Temporary {
+    fs::path path;
+    ~Temporary()
+    {
+        std::error_code ignored;
+        fs::remove(path, ignored);
+    }
+};
+
+} // namespace
+
+std::string readStart(const fs::path& path, std::size_t limit)
+{
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (status.type() == fs::file_type::not_found)
+        throw Error("there is no such file");
+    if (fs::is_directory(status))
+        throw Error("this is a folder, not a file");
+    if (!error && !fs::is_regular_file(status))
+        throw Error("this is a pipe or a device, not a file");
+    std::ifstream file(path, std::ios::binary);
+    if (!file)
+        throw Error("the file cannot be read: {}", lastCause());
+    std::string bytes(limit, '\0');
+    file.read(bytes.data(), static_cast<std::streamsize>(limit));
+    bytes.resize(file.gcount());
+    return bytes;
+}
+
+void replaceFile(const fs::path& path, const std::function<void(const fs::path&)>& write)
+{
+    aboutFile(path, [&] {
+        try {
+            const fs::path target = fs::weakly_canonical(fs::absolute(path));
+            const fs::file_status status = fs::status(target);
+            if (fs::exists(status) && !fs::is_regular_file(status))
+                throw Error("cannot save here: this is a folder or a device, not a file");
+            if (!fs::is_directory(target.parent_path()))
+                throw Error("cannot save here: there is no such folder");
+
+            const Temporary temporary{target.parent_path() / fmt::format(".passlens-{:08x}", std::random_device()())};
+            write(temporary.path);
+            if (fs::exists(status))
+                fs::permissions(temporary.path, status.permissions());
+            fs::rename(temporary.path, target);
+        } catch (const fs::filesystem_error& error) {
+            throw Error("cannot save: {}", error.code().message());
+        }
+    });
+}
+
+void saveFile(const fs::path& path, std::string_view bytes)
+{
+    replaceFile(path, [&](const fs::path& temporary) {
+        std::ofstream file(temporary, std::ios::binary);
+        file << bytes;
+        file.close();
+        if (!file)
+            throw Error("cannot save: {}", lastCause());
+    });
+}
+
+} // namespace passlens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace passlens {
+
+/// The first `limit` bytes of a file, or all of a shorter one. Throws Error with the cause alone: see aboutFile().
+std::string readStart(const std::filesystem::path& path, std::size_t limit);
+
+/// Has `write` fill a temporary file beside `path`, and then puts that in its place. If anything fails, what was at
+/// `path` stays whole. A symbolic link is followed, and permissions are kept. Throws Error naming `path`.
+void replaceFile(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
+
+/// Saves `bytes` by way of replaceFile().
+void saveFile(const std::filesystem::path& path, std::string_view bytes);
+
+} // namespace passlens

@@ -1,0 +1,103 @@
+#include "engine/support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace passlens {
+namespace {
+
+bool startsCharacter(char byte)
+{
+    return (byte & 0xc0) != 0x80;
+}
+
+bool isControl(char byte)
+{
+    return static_cast<unsigned char>(byte) < ' ';
+}
+
+} // namespace
+
+std::vector<std::string_view> split(std::string_view text, char separator)
+{
+    std::vector<std::string_view> pieces;
+    for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+        pieces.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    pieces.push_back(text);
+    return pieces;
+}
+
+std::string_view trimmed(std::string_view text)
+{
+    const auto isBlank = [](char byte) { return byte == ' ' || isControl(byte); };
+    while (!text.empty() && isBlank(text.front()))
+        text.remove_prefix(1);
+    while (!text.empty() && isBlank(text.back()))
+        text.remove_suffix(1);
+    return text;
+}
+
+std::string lowerCase(std::string_view text)
+{
+    std::string result(text);
+    for (char& letter : result) {
+        if (letter >= 'A' && letter <= 'Z')
+            letter += 'a' - 'A';
+    }
+    return result;
+}
+
+std::string_view lastPart(std::string_view text, char separator)
+{
+    return text.substr(text.rfind(separator) + 1);
+}
+
+std::size_t characterCount(std::string_view text)
+{
+    return std::ranges::count_if(text, startsCharacter);
+}
+
+std::string elided(std::string_view text, std::size_t limit)
+{
+    const bool cut = text.size() > limit && characterCount(text) > limit;
+    std::string result;
+    std::size_t count = 0;
+    for (const char byte : text) {
+        if (cut && startsCharacter(byte) && ++count >= limit)
+            return result + "…";
+        result += isControl(byte) ? ' ' : byte;
+    }
+    return result;
+}
+
+std::string markupEscaped(std::string_view text)
+{
+    std::string result;
+    for (const char byte : text) {
+        if (std::string_view("<>&\"'").find(byte) != std::string_view::npos)
+            result += fmt::format("&#{};", int{byte});
+        else
+            result += isControl(byte) && byte != '\n' ? ' ' : byte;
+    }
+    return result;
+}
+
+std::string counted(std::size_t count, std::string_view noun)
+{
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string pythonFloat(double value)
+{
+    if (std::isnan(value))
+        return "nan";
+    // fmt picks the same digits as Python, and switches to an exponent at the same sizes.
+    std::string text = fmt::format("{}", value);
+    return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
+}
+
+} // namespace passlens
