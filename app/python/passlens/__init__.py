@@ -1,0 +1,10 @@
+"""Export graph networks with static shapes.
+
+Inside `substitutions()`, each PyTorch Geometric call whose result depends on the data exports as one opaque
+`passlens.*` node, which `passlens-cli run --passes static-shapes` rewrites into ATen operators. Importing
+this package registers those operators, so that `torch.export.load` accepts a file that holds them.
+"""
+
+from passlens._scope import replace, restore, substitutions
+
+__all__ = ["replace", "restore", "substitutions"]

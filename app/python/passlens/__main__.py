@@ -1,0 +1,35 @@
+"""`python -m passlens verify BEFORE.pt2 AFTER.pt2`"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from passlens._loading import BadInput
+from passlens._verify import TOLERANCE, compare_files
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m passlens")
+    commands = parser.add_subparsers(dest="command", required=True)
+    verify = commands.add_parser(
+        "verify",
+        help="compare what two programs compute",
+        description="Runs both programs on BEFORE's example inputs, and prints the largest difference for "
+        "each output. This executes the files: verify only those that you trust.",
+        epilog=f"Exits with 0 if every output agrees to within {TOLERANCE:g}, 1 if not, and 2 for bad input.",
+    )
+    verify.add_argument("before", type=Path, metavar="BEFORE.pt2")
+    verify.add_argument("after", type=Path, metavar="AFTER.pt2")
+    arguments = parser.parse_args()
+    try:
+        comparisons = compare_files(arguments.before, arguments.after)
+    except BadInput as error:
+        print(f"passlens: {error}", file=sys.stderr)
+        return 2
+    for number, comparison in enumerate(comparisons):
+        print(f"output {number}: {comparison.text}{'' if comparison.agrees else ' (DIFFERS)'}")
+    return 0 if all(comparison.agrees for comparison in comparisons) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

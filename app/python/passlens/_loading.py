@@ -1,0 +1,47 @@
+"""Loads a `.pt2` file without the unrestricted unpickling that `torch.export.load` falls back to."""
+
+import pickle
+import zipfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from passlens._swap import Function, swap_function
+
+
+class BadInput(Exception):
+    """A file that cannot be loaded or run. The message names it."""
+
+
+class _Refused(Exception):
+    def __init__(self, content: str = "pickled objects other than tensors") -> None:
+        super().__init__(f"it holds {content}, which could run any code when loaded")
+
+
+def _tensors_only(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return original(*args, **{**kwargs, "weights_only": True})
+    except pickle.UnpicklingError as error:
+        raise _Refused from error
+
+
+def _refuse(*args: Any, **kwargs: Any) -> Any:
+    raise _Refused
+
+
+def load(path: Path) -> torch.export.ExportedProgram:
+    try:
+        with ExitStack() as undo:
+            with zipfile.ZipFile(path) as archive:
+                if any("data/aotinductor/" in member for member in archive.namelist()):
+                    raise _Refused("a compiled AOTInductor library")
+            swap_function(undo, torch, "load", _tensors_only, everywhere=False)
+            swap_function(undo, pickle, "loads", _refuse, everywhere=False)
+            swap_function(undo, torch._C, "_pickle_load_obj", _refuse, everywhere=False)
+            return torch.export.load(path)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    except Exception as error:  # PyTorch has no one type for a file that it cannot read
+        raise BadInput(f"{path}: cannot be loaded: {error}") from error
