@@ -1,0 +1,75 @@
+#pragma once
+
+#include "engine/graph/argument.h"
+
+#include <optional>
+#include <string_view>
+
+namespace passlens {
+
+class Builder;
+
+using Shape = std::vector<std::int64_t>;
+
+std::string shapeText(const Shape& shape);
+Argument sizeList(const Shape& shape);
+
+/// A node with a fixed shape, to write formulas with. Each operation adds the ATen node that PyTorch's method of
+/// the same name would, and infers its dtype and shape. Operands that do not fit throw Error, since their shapes
+/// come from a file. A dimension may be negative, and a scalar operand never changes the dtype.
+class Tensor {
+public:
+    Tensor(Builder& builder, NodeId id, DType dtype, Shape shape);
+
+    Builder& builder() const { return *m_builder; }
+    NodeId id() const { return m_id; }
+    DType dtype() const { return m_dtype; }
+    const Shape& shape() const { return m_shape; }
+    int rank() const { return static_cast<int>(m_shape.size()); }
+    std::int64_t size(int dim) const { return m_shape[axis(dim)]; }
+    std::int64_t elementCount() const;
+    /// The dimension, counted from the front.
+    int axis(int dim) const;
+
+    // These add no node where they would change nothing.
+    Tensor to(DType dtype) const;
+    Tensor reshape(const Shape& shape) const;
+    Tensor expand(const Shape& shape) const;
+    Tensor slice(int dim, std::int64_t start, std::int64_t end) const;
+
+    Tensor unsqueeze(int dim) const;
+    /// A vector, shaped to broadcast along dimension `dim` of a tensor of rank `rank`.
+    Tensor along(int dim, int rank) const;
+    Tensor select(int dim, std::int64_t index) const;
+    /// Appends `count` zeros along `dim`.
+    Tensor padded(int dim, std::int64_t count) const;
+
+    Tensor indexSelect(int dim, const Tensor& index) const;
+    Tensor gather(int dim, const Tensor& index) const;
+    Tensor scatterAdd(int dim, const Tensor& index, const Tensor& source) const;
+
+    Tensor sum(int dim) const;
+    Tensor mean(int dim) const;
+    Tensor cumsum(int dim) const;
+    Tensor all() const;
+    Tensor argmax(int dim) const;
+    Tensor argmin(int dim) const;
+    /// The values and the indices of the `k` smallest along the last dimension, smallest first.
+    std::pair<Tensor, Tensor> smallest(std::int64_t k) const;
+
+    Tensor sqrt() const;
+    Tensor reciprocal() const;
+    Tensor clamp(Argument min, Argument max = {}) const;
+
+private:
+    Tensor like(std::string_view name, std::vector<NamedArgument> arguments, const Shape& shape) const;
+    Tensor reduced(std::string_view name, Argument dims, int dim, DType dtype) const;
+    Shape resized(int dim, std::optional<std::int64_t> size) const;
+
+    Builder* m_builder;
+    NodeId m_id;
+    DType m_dtype;
+    Shape m_shape;
+};
+
+} // namespace passlens

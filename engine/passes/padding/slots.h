@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/passes/builder/builder.h"
+
+#include <map>
+
+namespace passlens {
+
+/// Names one pattern of real and unused slots in a padded edge list.
+enum class SlotsId : std::size_t {};
+
+/// The patterns of one graph. A pattern is only a recipe until a guard asks for its mask, so following padding
+/// through a graph adds no nodes. Equal recipes get the same id, and share one mask.
+class Slots {
+public:
+    /// Part of a concatenation. Without a pattern, all its slots are real.
+    struct Piece {
+        std::optional<SlotsId> slots;
+        std::int64_t length = 0;
+
+        auto operator<=>(const Piece&) const = default;
+    };
+
+    /// The slots where a boolean node is true.
+    SlotsId fromMask(NodeId mask);
+    /// The slots that are real in both.
+    SlotsId both(SlotsId a, SlotsId b);
+    SlotsId joined(std::vector<Piece> pieces);
+
+    bool isMask(NodeId node) const { return m_ids.contains({.node = node}); }
+
+    /// A boolean vector, true for the real slots. Its nodes are added on first use, so ask in execution order.
+    Tensor mask(Builder& builder, SlotsId id);
+
+private:
+    struct Recipe {
+        std::optional<NodeId> node;
+        std::vector<Piece> pieces;
+        bool isIntersection = false;
+
+        auto operator<=>(const Recipe&) const = default;
+    };
+
+    SlotsId intern(Recipe recipe);
+    bool narrows(SlotsId a, SlotsId b) const;
+    Tensor build(Builder& builder, const Recipe& recipe) const;
+
+    std::vector<Recipe> m_recipes; ///< by id; each refers only to earlier ones
+    std::map<Recipe, SlotsId> m_ids;
+    std::map<SlotsId, NodeId> m_masks;
+};
+
+/// Says that one dimension of a tensor runs over the slots of a padded edge list.
+struct Padding {
+    SlotsId slots{};
+    int axis = 0;
+    bool holdsFiller = false; ///< the unused slots are known to hold -1, and not some arbitrary value
+};
+
+} // namespace passlens
