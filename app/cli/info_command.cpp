@@ -51,7 +51,11 @@ void printJson(const Program& program, const Summary& summary)
     };
     const auto symbol = [](const SymbolRange& range) {
         const auto bound = [](std::optional<std::int64_t> value) { return value ? std::to_string(*value) : "null"; };
-        return json::Object().addString("name", range.symbol).add("min", bound(range.min)).add("max", bound(range.max)).text();
+        return json::Object()
+            .addString("name", range.symbol)
+            .add("min", bound(range.min))
+            .add("max", bound(range.max))
+            .text();
     };
     json::Object operators;
     for (const auto& [name, count] : summary.operators)

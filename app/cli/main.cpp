@@ -36,7 +36,26 @@ public:
         addModel(run);
         addPasses(run).required();
         addOutput(run, "Save the rewritten model", "OUT.pt2");
-        //MORE
+
+        CLI::App& render =
+            command(m_app, "render", "Draw the graph before and after, with changes marked", cli::render);
+        addModel(render);
+        addPasses(render);
+        addOutput(render, "The picture, as .svg or .dot", "OUT.svg").required();
+        render.add_flag("--unfold", m_request.unfold, "Open every group");
+        render.add_flag("--changes-only", m_request.changesOnly, "Draw only rewritten nodes and their neighbours");
+        render.add_flag("--dark", m_request.dark, "Use the dark theme");
+
+        CLI::App& spec = *m_app.add_subcommand("spec", "Write or read a compile spec")->require_subcommand(1);
+        spec.footer("");
+        CLI::App& encode = command(spec, "encode", "Write the compile spec for a chipset", cli::encodeSpec);
+        encode.add_option("--chipset", m_request.chipset, "Such as E9955 or E9965, in any case")
+            ->type_name("NAME")
+            ->required();
+        addSettings(encode, "Set a field, by a name or a number", "FIELD=VALUE");
+        addOutput(encode, "The file to write", "OUT.eeto").required();
+        CLI::App& decode = command(spec, "decode", "Show the options in a compile spec", cli::decodeSpec);
+        decode.add_option("FILE", m_request.file, "An .eeto file")->type_name("")->required();
     }
 
     int execute(int argc, char** argv)

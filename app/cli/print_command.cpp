@@ -9,8 +9,8 @@ void print(const Request& request)
 {
     const Timeline timeline = loadTimeline(request);
     const Program program = timeline.at(finalPosition(request, timeline));
-    const GraphId graph
-        = aboutFile(request.file, [&] { return request.graph.empty() ? GraphId::Top : program.graphNamed(request.graph); });
+    const GraphId graph = aboutFile(
+        request.file, [&] { return request.graph.empty() ? GraphId::Top : program.graphNamed(request.graph); });
     const std::string text = printGraph(program, graph);
     if (request.json)
         fmt::print("{}\n", json::Object().addString("graph", program.graph(graph).name).addString("text", text).text());

@@ -17,7 +17,10 @@ struct Touched {
     explicit Touched(const Step& step)
     {
         for (const Edit& edit : step.edits)
-            (!edit.before ? added : !edit.after ? removed : changed).push_back((edit.after ? edit.after : edit.before)->name);
+            (!edit.before  ? added
+             : !edit.after ? removed
+                           : changed)
+                .push_back((edit.after ? edit.after : edit.before)->name);
     }
 };
 
@@ -60,7 +63,8 @@ public:
         std::vector<std::string> declined;
         for (const PassRun* pass : m_passes) {
             for (const Declined& each : pass->declined)
-                declined.push_back(located(each.node).addString("pass", pass->name).addString("reason", each.reason).text());
+                declined.push_back(
+                    located(each.node).addString("pass", pass->name).addString("reason", each.reason).text());
         }
         return json::Object("steps", json::array(m_steps, step))
             .addNumber("total_steps", std::ssize(m_timeline.steps))
@@ -106,7 +110,7 @@ private:
         const Node& node = m_timeline.everything.node(id);
         const std::optional<SourceLine> line = node.origin.sourceLine();
         return node.name + (node.graph == GraphId::Top ? "" : " in " + m_timeline.everything.graph(node.graph).name)
-            + (line ? " (" + line->location() + ")" : "");
+               + (line ? " (" + line->location() + ")" : "");
     }
 
     const Timeline& m_timeline;

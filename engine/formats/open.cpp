@@ -52,7 +52,7 @@ constexpr OtherFile otherFiles[] = {
 bool looksLikeOnnx(std::string_view start)
 {
     return start.size() > 2 && start[0] == 0x08 && start[1] > 0 && start[1] < 32
-        && "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(start[2]) != std::string_view::npos;
+           && "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(start[2]) != std::string_view::npos;
 }
 
 } // namespace

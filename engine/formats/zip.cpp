@@ -113,8 +113,8 @@ void ZipArchive::writeCopy(const std::filesystem::path& path, const std::vector<
 
     for (const NewZipMember& member : members) {
         zip_source_t* source = member.original
-            ? zip_source_zip(copy.get(), m_handle.get(), member.original->index, 0, 0, -1)
-            : sourceOf(copy.get(), member.pieces);
+                                   ? zip_source_zip(copy.get(), m_handle.get(), member.original->index, 0, 0, -1)
+                                   : sourceOf(copy.get(), member.pieces);
         check(source != nullptr);
         const zip_int64_t index = zip_file_add(copy.get(), member.name.c_str(), source, ZIP_FL_ENC_UTF_8);
         if (index < 0)

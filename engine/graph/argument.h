@@ -45,7 +45,7 @@ public:
     }
     template <typename T>
         requires std::is_arithmetic_v<T> || std::is_enum_v<T> || std::same_as<T, std::string>
-        || std::same_as<T, Constant> || std::same_as<T, Sequence>
+                 || std::same_as<T, Constant> || std::same_as<T, Sequence>
     Argument(T value)
         : m_value(std::move(value))
     {

@@ -35,7 +35,7 @@ constexpr Spelling spellings[] = {
     {DType::Float8E8M0FNU, "float8_e8m0fnu", "f8e8m0fnu"},
 };
 
-std::string spell(DType dtype, const char* Spelling::*form)
+std::string spell(DType dtype, const char* Spelling::* form)
 {
     for (const Spelling& spelling : spellings) {
         if (spelling.dtype == dtype)

@@ -13,8 +13,8 @@ std::string Names::claim(std::string_view wanted)
     std::uint64_t number = 0;
     const std::string_view digits = lastPart(wanted, '_');
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    const bool numbered
-        = error == std::errc() && end == digits.data() + digits.size() && digits.size() + 1 < wanted.size();
+    const bool numbered =
+        error == std::errc() && end == digits.data() + digits.size() && digits.size() + 1 < wanted.size();
     if (numbered)
         base.remove_suffix(digits.size() + 1);
 
@@ -34,9 +34,8 @@ std::string Names::claimFor(std::string_view target)
 {
     // Python's __name__ of an operator is "name.overload", and of anything else the last part.
     constexpr std::string_view operators = "torch.ops.";
-    const std::string_view function = target.starts_with(operators)
-        ? target.substr(target.find('.', operators.size()) + 1)
-        : lastPart(target, '.');
+    const std::string_view function =
+        target.starts_with(operators) ? target.substr(target.find('.', operators.size()) + 1) : lastPart(target, '.');
 
     std::string name;
     unsigned char previous = 0;

@@ -17,10 +17,21 @@ struct Infix {
 };
 
 constexpr Infix infixes[] = {
-    {"Or", " | ", 1},        {"And", " & ", 1},          {"Equality", " == ", 2},      {"Unequality", " != ", 2},
-    {"LessThan", " <= ", 2}, {"GreaterThan", " >= ", 2}, {"StrictLessThan", " < ", 2}, {"StrictGreaterThan", " > ", 2},
-    {"Add", " + ", 3},       {"FloorDiv", "//", 4},      {"Mod", "%", 4},              {"PythonMod", "%", 4},
-    {"Rational", "/", 4},    {"Mul", "*", 5},            {"Pow", "**", 6},
+    {"Or", " | ", 1},
+    {"And", " & ", 1},
+    {"Equality", " == ", 2},
+    {"Unequality", " != ", 2},
+    {"LessThan", " <= ", 2},
+    {"GreaterThan", " >= ", 2},
+    {"StrictLessThan", " < ", 2},
+    {"StrictGreaterThan", " > ", 2},
+    {"Add", " + ", 3},
+    {"FloorDiv", "//", 4},
+    {"Mod", "%", 4},
+    {"PythonMod", "%", 4},
+    {"Rational", "/", 4},
+    {"Mul", "*", 5},
+    {"Pow", "**", 6},
 };
 
 struct Term {

@@ -32,7 +32,8 @@ ValuePtr Value::tuple(std::vector<ValuePtr> items, Kind kind)
 std::string Value::text() const
 {
     const auto itemsText = [this] {
-        return joined(items, ", ", [](const ValuePtr& item) { return item->kind == Kind::None ? "None" : item->text(); });
+        return joined(items, ", ",
+                      [](const ValuePtr& item) { return item->kind == Kind::None ? "None" : item->text(); });
     };
     switch (kind) {
     case Kind::Tensor:

@@ -69,7 +69,7 @@ std::string_view reasonToKeep(const Rewriter& rewriter, const Node& node)
 bool isUnread(const Rewriter& rewriter, NodeId id)
 {
     return rewriter.contains(id) && rewriter.users(id).empty() && rewriter.node(id).op != Node::Op::Placeholder
-        && rewriter.node(id).op != Node::Op::Output;
+           && rewriter.node(id).op != Node::Op::Output;
 }
 
 void eraseWithInputs(Rewriter& rewriter, NodeId root)

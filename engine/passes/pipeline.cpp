@@ -51,7 +51,8 @@ void applySetting(std::string_view setting, Pipeline& pipeline)
             return;
         }
     }
-    throw Error("{} has no option '{}'. Its options are: {}", named.name, option, known.empty() ? "none" : joined(known));
+    throw Error("{} has no option '{}'. Its options are: {}", named.name, option,
+                known.empty() ? "none" : joined(known));
 }
 
 } // namespace

@@ -52,9 +52,10 @@ void reportLosses(Rewriter& rewriter, NodeId replacement, const Node& original, 
     constexpr std::string_view remedy = "Turn on the option keep-dtype to cast it back.";
     if (original.value->dtype != DType::Float32) {
         rewriter.report({"arange-dtype", isCastBack ? Severity::Note : Severity::Warning, replacement,
-                         isCastBack ? fmt::format("{} is computed in float32 and cast back to {}.", original.name, dtype)
-                                    : fmt::format("{} was {} and now computes float32, which its users may inherit. {}",
-                                                  original.name, dtype, remedy)});
+                         isCastBack
+                             ? fmt::format("{} is computed in float32 and cast back to {}.", original.name, dtype)
+                             : fmt::format("{} was {} and now computes float32, which its users may inherit. {}",
+                                           original.name, dtype, remedy)});
     }
     if (original.value->device != "cpu" && !isCastBack) {
         rewriter.report({"arange-device", Severity::Warning, replacement,
@@ -66,16 +67,15 @@ void reportLosses(Rewriter& rewriter, NodeId replacement, const Node& original, 
 void rewrite(Rewriter& rewriter, NodeId id, bool keepsDtype)
 {
     const Node& original = rewriter.node(id);
-    rewriter.beginStep(id,
-                       fmt::format("{} is a {} arange, and would turn into integers once the quantizer strips its "
-                                   "keywords. A step of 1.0 keeps it a float.",
-                                   original.name, dtypeName(original.value->dtype)));
+    rewriter.beginStep(id, fmt::format("{} is a {} arange, and would turn into integers once the quantizer strips its "
+                                       "keywords. A step of 1.0 keeps it a float.",
+                                       original.name, dtypeName(original.value->dtype)));
     const ValuePtr value = withDefaults(original.value);
-    const NodeId stepped = rewriter.insertAfter(id,
-                                                {.target = "torch.ops.aten.arange.start_step",
-                                                 .arguments = {{"start", 0}, {"end", original.arguments[0].value}, {"step", 1.0}},
-                                                 .value = value,
-                                                 .origin = original.origin});
+    const NodeId stepped =
+        rewriter.insertAfter(id, {.target = "torch.ops.aten.arange.start_step",
+                                  .arguments = {{"start", 0}, {"end", original.arguments[0].value}, {"step", 1.0}},
+                                  .value = value,
+                                  .origin = original.origin});
     const bool isCastBack = keepsDtype && value != original.value;
     rewriter.replaceUses(id, isCastBack ? castBack(rewriter, stepped, original) : stepped);
     rewriter.erase(id);

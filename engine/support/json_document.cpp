@@ -101,7 +101,7 @@ private:
     static bool isWord(std::string_view token)
     {
         return token == "null" || token == "false" || token == "true" || token == "Infinity" || token == "-Infinity"
-            || token == "NaN";
+               || token == "NaN";
     }
 
     const std::string& m_text;

@@ -18,8 +18,8 @@ const std::vector<std::string_view> layouts = {"",
                                                "torch.sparse_bsc",
                                                "torch._mkldnn",
                                                "torch.strided"};
-const std::vector<std::string_view> memoryFormats
-    = {"", "torch.contiguous_format", "torch.channels_last", "torch.channels_last_3d", "torch.preserve_format"};
+const std::vector<std::string_view> memoryFormats = {"", "torch.contiguous_format", "torch.channels_last",
+                                                     "torch.channels_last_3d", "torch.preserve_format"};
 
 constexpr std::string_view operatorPrefix = "torch.ops.";
 
@@ -53,7 +53,8 @@ Constant complexNumber(json::Value record)
     const double real = record["real"].number();
     const double imaginary = record["imag"].number();
     const bool isPure = real == 0 && !std::signbit(real);
-    return {Constant::Kind::Complex, isPure ? fmt::format("{}j", imaginary) : fmt::format("({}{:+}j)", real, imaginary)};
+    return {Constant::Kind::Complex,
+            isPure ? fmt::format("{}j", imaginary) : fmt::format("({}{:+}j)", real, imaginary)};
 }
 
 NodeId reference(json::Value record, const Scope& scope)
@@ -104,7 +105,8 @@ Argument readArm(std::string_view arm, json::Value content, const Scope& scope)
         return complexNumber(content);
     if (arm == "as_operator") {
         const std::string name = content.string();
-        return Constant{Constant::Kind::Operator, name.substr(name.starts_with(operatorPrefix) ? operatorPrefix.size() : 0)};
+        return Constant{Constant::Kind::Operator,
+                        name.substr(name.starts_with(operatorPrefix) ? operatorPrefix.size() : 0)};
     }
     if (arm == "as_custom_obj") {
         const std::string name = content["name"].string();
@@ -256,7 +258,7 @@ std::string writeDevice(std::string_view device)
     const std::size_t colon = device.rfind(':');
     const std::string_view index = device.substr(colon + 1);
     const bool isNumbered = colon != std::string_view::npos && !index.empty()
-        && index.find_first_not_of("0123456789") == std::string_view::npos;
+                            && index.find_first_not_of("0123456789") == std::string_view::npos;
     return json::Object("type", json::quoted(isNumbered ? device.substr(0, colon) : device))
         .add("index", isNumbered ? index : "null")
         .text();

@@ -41,8 +41,8 @@ std::string writeSize(const Size& size)
     const std::string number = json::Object("as_int", std::to_string(size.value)).text();
     if (size.isStatic())
         return number;
-    const json::Object expression
-        = json::Object("expr_str", json::quoted(size.expression)).add("hint", size.value < 0 ? "null" : number);
+    const json::Object expression =
+        json::Object("expr_str", json::quoted(size.expression)).add("hint", size.value < 0 ? "null" : number);
     return json::Object("as_expr", expression.text()).text();
 }
 

@@ -93,7 +93,8 @@ private:
             const Argument& value = output.arguments.front().value;
             const auto* tuple = value.get<Sequence>();
             const auto text = [this](const Argument& item) { return writeArgument(item, m_program, m_source.dialect); };
-            splices.push_back(m_text.replacing(record["outputs"], json::array(tuple ? tuple->items : std::vector{value}, text)));
+            splices.push_back(
+                m_text.replacing(record["outputs"], json::array(tuple ? tuple->items : std::vector{value}, text)));
         }
         for (const ValueTable& table : valueTables) {
             if (const auto place = record.find(table.field))
@@ -119,7 +120,8 @@ private:
             collectResults(node.name, id, node.value, results);
     }
 
-    void collectResults(const std::string& name, std::optional<NodeId> id, const ValuePtr& value, Results& results) const
+    void collectResults(const std::string& name, std::optional<NodeId> id, const ValuePtr& value,
+                        Results& results) const
     {
         results.emplace_back(name, value);
         for (std::int64_t position = 0; position < std::ssize(value->items); ++position) {

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/layout/outline.h"
+
+namespace passlens {
+
+/// Which groups of an outline are open. A plain value.
+class Folding {
+public:
+    /// A small graph starts open. A large one opens from the top for as long as it stays easy to take in.
+    explicit Folding(OutlinePtr outline);
+
+    bool isOpen(GroupId group) const { return m_states[indexOf(group)] != State::Folded; }
+    /// Opening a group also opens those around it.
+    void setOpen(GroupId group, bool isOpen);
+    void setAllOpen(bool isOpen);
+
+    /// Opens just the groups around these nodes, and folds again what the last reveal() opened.
+    void reveal(const std::vector<NodeId>& nodes);
+    /// The nodes that must be in view to see a step.
+    static std::vector<NodeId> nodesOf(const Step& step);
+
+    /// Takes over what was open in another outline of the same model.
+    void adopt(const Folding& earlier);
+
+private:
+    enum class State : std::uint8_t { Folded, Open, Revealed };
+
+    OutlinePtr m_outline;
+    std::vector<State> m_states; ///< by group
+};
+
+} // namespace passlens

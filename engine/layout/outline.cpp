@@ -1,0 +1,153 @@
+#include "engine/layout/outline.h"
+
+#include "engine/layout/grouping.h"
+#include "engine/layout/quantization.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace passlens {
+namespace {
+
+/// An edge that spans no more places than this is always drawn.
+constexpr Place nearDistance = 12;
+/// A value with this many readers, spread over this many places, is a table or a mask that everything reads.
+constexpr std::size_t hubReaders = 8;
+constexpr Place hubSpan = 100;
+/// No more long edges than this run side by side.
+constexpr std::size_t maxParallelEdges = 12;
+
+/// A node that a step edits is never folded away, since the user will look for it.
+void assignRoles(Outline& outline, const std::vector<std::vector<NodeId>>& users)
+{
+    const Program& program = outline.timeline->everything;
+    std::vector<bool> isEdited(program.nodes.size());
+    for (const Step& step : outline.timeline->steps) {
+        for (const Edit& edit : step.edits)
+            isEdited[indexOf(edit.id)] = true;
+    }
+    const auto isPlain = [&](NodeId id, bool (*isKind)(const Node&)) {
+        return isKind(program.node(id)) && !isEdited[indexOf(id)] && !quantizationText(program.node(id)).empty();
+    };
+    const auto readsOnlyRows = [&](const Node& node) {
+        bool all = convertedInput(node).has_value();
+        node.forEachInput([&](NodeId input) { all = all && outline.entry(input).role == Role::Row; });
+        return all;
+    };
+
+    for (const Graph& graph : program.graphs) {
+        for (const NodeId id : graph.nodes) {
+            const Node& node = program.node(id);
+            const std::vector<NodeId>& readers = users[indexOf(id)];
+            Role& role = outline.entries[indexOf(id)].role;
+            const auto unpacksThis = [&](NodeId user) {
+                return isPlain(user, isDequantize) && convertedInput(program.node(user)) == id;
+            };
+            if (node.body)
+                role = Role::Frame;
+            else if (node.isWeight() || ((isPlain(id, isDequantize) || isPlain(id, isQuantize)) && readsOnlyRows(node)))
+                role = Role::Row;
+            else if (isPlain(id, isQuantize) && !readers.empty() && std::ranges::all_of(readers, unpacksThis))
+                role = Role::InChip;
+            else if (const auto input = convertedInput(node); input && outline.entry(*input).role == Role::InChip)
+                role = Role::Chip;
+        }
+    }
+}
+
+/// Gives each folded node the place of what shows it.
+void placeFoldedNodes(Outline& outline, const std::vector<std::vector<NodeId>>& users)
+{
+    const Program& program = outline.timeline->everything;
+    for (const Graph& graph : program.graphs) {
+        for (auto id = graph.nodes.rbegin(); id != graph.nodes.rend(); ++id) {
+            Outline::Entry& entry = outline.entries[indexOf(*id)];
+            if (entry.role == Role::Frame)
+                entry.place = outline.entry(program.graph(*program.node(*id).body).nodes.back()).place;
+            else if (entry.place == nowhere && !users[indexOf(*id)].empty())
+                entry.place = outline.entry(users[indexOf(*id)].front()).place;
+        }
+    }
+}
+
+/// Hubs become stubs. Then a sweep spills values as a register allocator does: wherever too many edges are under
+/// way, the one that has farthest to go. This bounds the work for Graphviz, whatever the graph.
+void findFarReaders(Outline& outline)
+{
+    std::vector<Place> lastRead(outline.order.size());
+    std::vector<std::size_t> readers(outline.order.size());
+    const auto noteReads = [&](NodeId id, const Node& node, std::size_t weight) {
+        if (outline.entry(id).role != Role::Card && outline.entry(id).role != Role::Chip)
+            return;
+        outline.forEachSource(node, [&](Place source) {
+            lastRead[source] = std::max(lastRead[source], outline.entry(id).place);
+            readers[source] += weight;
+        });
+    };
+    for (const NodeId id : outline.order)
+        noteReads(id, outline.timeline->everything.node(id), 1);
+    for (const Step& step : outline.timeline->steps) {
+        for (const Edit& edit : step.edits) {
+            if (edit.before && edit.after)
+                noteReads(edit.id, *edit.after, 0);
+        }
+    }
+
+    const auto spill = [&](Place place) { outline.entries[indexOf(outline.order[place])].hasFarReaders = true; };
+    std::set<std::pair<Place, Place>> underWay; // last reader, source
+    for (Place place = 0; place < outline.order.size(); ++place) {
+        while (!underWay.empty() && underWay.begin()->first <= place)
+            underWay.erase(underWay.begin());
+        if (readers[place] >= hubReaders && lastRead[place] > place + hubSpan)
+            spill(place);
+        else if (lastRead[place] > place + nearDistance)
+            underWay.emplace(lastRead[place], place);
+        if (underWay.size() > maxParallelEdges)
+            spill(underWay.extract(std::prev(underWay.end())).value().second);
+    }
+}
+
+void countSteps(Outline& outline)
+{
+    for (const Step& step : outline.timeline->steps) {
+        if (const Place place = outline.entry(step.subject).place; place != nowhere)
+            ++outline.groups[indexOf(outline.groupAt[place])].steps;
+    }
+    for (std::size_t i = outline.groups.size(); i-- > 1;)
+        outline.groups[indexOf(outline.groups[i].parent)].steps += outline.groups[i].steps;
+}
+
+} // namespace
+
+Outline::Outline(TimelinePtr source)
+    : timeline(std::move(source))
+    , entries(timeline->everything.nodes.size())
+{
+    const std::vector<std::vector<NodeId>> users = timeline->everything.users();
+    assignRoles(*this, users);
+    buildGroups(*this);
+    placeFoldedNodes(*this, users);
+    findFarReaders(*this);
+    countSteps(*this);
+    const std::vector<bool> isFloat = leftInFloat(timeline->everything, users);
+    for (std::size_t i = 0; i < entries.size(); ++i)
+        entries[i].isLeftInFloat = isFloat[i];
+}
+
+bool Outline::isFar(Place from, Place to) const
+{
+    return to > from + nearDistance && entry(order[from]).hasFarReaders;
+}
+
+PlaceSet::PlaceSet(const Outline& outline, const std::vector<NodeId>& nodes)
+    : m_before(outline.order.size() + 1)
+{
+    for (const NodeId id : nodes) {
+        if (const Place place = outline.entry(id).place; place != nowhere)
+            m_before[place + 1] = 1;
+    }
+    std::partial_sum(m_before.begin(), m_before.end(), m_before.begin());
+}
+
+} // namespace passlens

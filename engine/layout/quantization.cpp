@@ -1,0 +1,92 @@
+#include "engine/layout/quantization.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace passlens {
+namespace {
+
+bool isFloat(const Value& value)
+{
+    return value.isTensor() ? isFloatingPoint(value.dtype) : !value.items.empty() && isFloat(*value.items.front());
+}
+
+/// Whether backends merge this operator into the quantized one before it.
+bool fusesBackwards(const Node& node)
+{
+    const std::string_view name = node.shortOperatorName();
+    return name.starts_with("relu") || name.starts_with("hardtanh") || name.find("batch_norm") != std::string_view::npos
+           || node.calls(getItemTarget);
+}
+
+} // namespace
+
+bool isQuantize(const Node& node)
+{
+    return node.target.starts_with("torch.ops.quantized_decomposed.quantize_");
+}
+
+bool isDequantize(const Node& node)
+{
+    return node.target.starts_with("torch.ops.quantized_decomposed.dequantize_");
+}
+
+std::optional<NodeId> convertedInput(const Node& node)
+{
+    const auto* input = node.arguments.empty() ? nullptr : node.arguments.front().value.get<NodeId>();
+    return input ? std::optional(*input) : std::nullopt;
+}
+
+std::string quantizationText(const Node& node)
+{
+    const auto get = [&]<typename T>(std::string_view name, T) {
+        const Argument* argument = node.argument(name);
+        return argument ? argument->get<T>() : nullptr;
+    };
+    const DType* dtype = get("dtype", DType());
+    const double* scale = get("scale", double());
+    const std::int64_t* zeroPoint = get("zero_point", std::int64_t());
+    const std::int64_t* axis = get("axis", std::int64_t());
+    if (dtype && scale && zeroPoint)
+        return fmt::format("{} scale {:.3g} zp {}", dtypeAbbreviation(*dtype), *scale, *zeroPoint);
+    return dtype && axis ? fmt::format("{} scale and zp along axis {}", dtypeAbbreviation(*dtype), *axis) : "";
+}
+
+std::vector<bool> leftInFloat(const Program& program, const std::vector<std::vector<NodeId>>& users)
+{
+    std::vector<bool> result(program.nodes.size());
+    if (std::ranges::none_of(program.nodes, [](const NodePtr& node) { return node && isQuantize(*node); }))
+        return result;
+
+    std::vector<bool> readsQuantized(program.nodes.size());
+    std::vector<bool> endsQuantized(program.nodes.size());
+    for (const Graph& graph : program.graphs) {
+        for (const NodeId id : graph.nodes) {
+            const Node& node = program.node(id);
+            bool all = true;
+            bool any = false;
+            node.forEachInput([&](NodeId input) {
+                const Node& producer = program.node(input);
+                const bool isQuantized =
+                    isDequantize(producer) || (fusesBackwards(node) && readsQuantized[indexOf(input)]);
+                any = any || isQuantized;
+                all = all && (isQuantized || producer.isWeight() || !isFloat(*producer.value));
+            });
+            readsQuantized[indexOf(id)] = all && any;
+        }
+        for (auto id = graph.nodes.rbegin(); id != graph.nodes.rend(); ++id) {
+            const Node& node = program.node(*id);
+            endsQuantized[indexOf(*id)] = std::ranges::all_of(users[indexOf(*id)], [&](NodeId user) {
+                return isQuantize(program.node(user))
+                       || (fusesBackwards(program.node(user)) && endsQuantized[indexOf(user)]);
+            });
+            result[indexOf(*id)] = node.op == Node::Op::CallFunction && isFloat(*node.value) && !isDequantize(node)
+                                   && !node.calls(getItemTarget)
+                                   && !(readsQuantized[indexOf(*id)] && endsQuantized[indexOf(*id)]);
+        }
+    }
+    return result;
+}
+
+} // namespace passlens

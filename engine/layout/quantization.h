@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/graph/program.h"
+
+namespace passlens {
+
+bool isQuantize(const Node& node);
+bool isDequantize(const Node& node);
+/// The tensor that a quantize or dequantize node converts.
+std::optional<NodeId> convertedInput(const Node& node);
+/// "i8 scale 0.0228 zp -14", from a quantize or dequantize node. Empty if its parameters are not plain numbers.
+std::string quantizationText(const Node& node);
+
+/// By node id, the operators of a quantized program that still compute in float: those that do not lie between
+/// dequantize and quantize nodes, alone or in a pattern that backends fuse (conv, batch norm, relu).
+/// All false for a program without quantization.
+std::vector<bool> leftInFloat(const Program& program, const std::vector<std::vector<NodeId>>& users);
+
+} // namespace passlens

@@ -1,0 +1,44 @@
+#include "engine/layout/scene.h"
+
+namespace passlens {
+
+Rect Scene::Item::box(Side side) const
+{
+    return isOpen ? rect : Rect{rect.centerX() - card(side).width / 2, rect.y, card(side).width, card(side).height};
+}
+
+const Scene::Item* Scene::itemOf(NodeId node) const
+{
+    const Place place = outline->entry(node).place;
+    return place == nowhere || leafAt[place] == 0 ? nullptr : &items[leafAt[place]];
+}
+
+const Scene::Item* Scene::itemOf(GroupId group) const
+{
+    const Group& wanted = outline->group(group);
+    const Item* item = &items.front();
+    while (item->isOpen && item->group != group) {
+        const auto inner = std::ranges::find_if(item->children, [&](Index child) {
+            return items[child].begin <= wanted.begin && wanted.end <= items[child].end;
+        });
+        if (inner == item->children.end())
+            return nullptr;
+        item = &items[*inner];
+    }
+    return item;
+}
+
+const Scene::Item& Scene::itemAt(Side side, double x, double y) const
+{
+    const Item* item = &items.front();
+    while (true) {
+        const auto inner = std::ranges::find_if(item->children, [&](Index child) {
+            return items[child].sides.has(side) && items[child].box(side).contains(x, y);
+        });
+        if (inner == item->children.end())
+            return *item;
+        item = &items[*inner];
+    }
+}
+
+} // namespace passlens
