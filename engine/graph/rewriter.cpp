@@ -2,6 +2,7 @@
 
 #include "engine/support/text.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace passlens {
@@ -171,7 +172,8 @@ void Rewriter::decline(NodeId id, std::string reason)
 
 void Rewriter::report(Finding finding)
 {
-    finding.position = m_timeline.steps.size() + (m_step && !m_step->edits.empty() ? 1 : 0);
+    const auto lasts = [](const Edit& edit) { return edit.before != edit.after; };
+    finding.position = m_timeline.steps.size() + (m_step && std::ranges::any_of(m_step->edits, lasts) ? 1 : 0);
     m_timeline.findings.push_back(std::move(finding));
 }
 
