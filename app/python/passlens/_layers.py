@@ -57,6 +57,31 @@ def add_remaining_self_loops(
     return torch.cat([edges, loops], 1), attributes
 
 
+def to_dense_batch(
+    site: str,
+    original: Function,
+    x: Tensor,
+    batch: Tensor | None = None,
+    fill_value: float = 0.0,
+    max_num_nodes: int | None = None,
+    batch_size: int | None = None,
+) -> Any:
+    """Also in eager mode: under `disable_dynamic_shapes`, PyG 2.7 lets a large graph spill into the next."""
+    if max_num_nodes is None:
+        raise ValueError(
+            f"{site} would read the largest graph's size from the data. Pass `max_num_nodes` to it."
+        )
+    if x.size(0) == 0:
+        return original(x, batch, fill_value, max_num_nodes, batch_size)
+    if batch is None:
+        batch, batch_size = x.new_zeros(x.size(0), dtype=torch.long), batch_size or 1
+    graphs = torch.arange(_sizes.batch_size_for(site, "batch_size", batch_size), device=x.device)[:, None]
+    rows = (batch < graphs).sum(1, keepdim=True) + torch.arange(max_num_nodes, device=x.device)
+    present = rows < (batch <= graphs).sum(1, keepdim=True)
+    dense = x[rows.clamp(max=x.size(0) - 1)]
+    return dense.masked_fill(~present.view(*present.shape, *[1] * (x.dim() - 1)), fill_value), present
+
+
 def cheb_norm(
     site: str,
     original: Function,

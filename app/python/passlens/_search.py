@@ -5,7 +5,6 @@ so that any layer can follow, and neither torch_cluster nor pyg-lib is needed.
 """
 
 import math
-import struct
 from typing import Any
 
 import torch
@@ -144,12 +143,12 @@ def knn_interpolate(
     return ops.knn_interpolate(x, pos_x, pos_y, *_batches(pos_x, pos_y, batch_x, batch_y), k, site)
 
 
-@torch.compiler.assume_constant_result
 def _sample_count(points: int, ratio: float) -> int:
     """Rounds as PyG does, which multiplies in float32: 0.3 of 50 points is 16."""
 
     def single(value: float) -> float:
-        return float(struct.unpack("f", struct.pack("f", value))[0])
+        fraction, exponent = math.frexp(value)
+        return math.ldexp(round(fraction * 2**24), exponent - 24)
 
     return math.ceil(single(single(points) * single(ratio)))
 

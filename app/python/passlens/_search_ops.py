@@ -35,33 +35,34 @@ def _direction(x: Tensor, cosine: bool) -> Tensor:
     return torch.nn.functional.normalize(_points(x), dim=1) if cosine else x
 
 
-def _edges(distances: Tensor, limit: int) -> Tensor:
+def _edges(distances: Tensor, limit: int, bound: float = math.inf) -> Tensor:
     nearest, columns = distances.topk(min(limit, distances.size(1)), largest=False)
     rows = torch.arange(len(distances), device=distances.device)[:, None].expand_as(columns)
-    return torch.stack([rows, columns]).masked_fill(~(nearest < math.inf), -1).flatten(1)
+    return torch.stack([rows, columns]).masked_fill(~(nearest < bound), -1).flatten(1)
 
 
-def _graph_edges(distances: Tensor, limit: int, loop: bool, flow: str) -> Tensor:
-    if not loop:
-        distances.fill_diagonal_(math.inf)
-    edges = _edges(distances, min(limit, len(distances) - (not loop)))
+def _graph_distances(x: Tensor, batch: Tensor | None, loop: bool) -> Tensor:
+    distances = _distances(x, x, batch, batch)
+    return distances if loop else distances.fill_diagonal_(math.inf)
+
+
+def _directed(edges: Tensor, flow: str) -> Tensor:
     return edges.flip(0) if flow == "source_to_target" else edges
 
 
-def _within(distances: Tensor, r: float, limit: int, site: str, unwanted: int = 0) -> Tensor:
-    in_range = distances < r * r
-    most = int(in_range.sum(1).max()) - unwanted
+def _edges_within(distances: Tensor, r: float, limit: int, site: str) -> Tensor:
+    most = int((distances < r * r).sum(1).max())
     if most > limit:
         warnings.warn(
             f"{site}: a point has {most} neighbours in range, and max_num_neighbors is {limit}. passlens "
             "keeps the nearest, where PyG keeps arbitrary ones, so results differ.",
             stacklevel=1,
         )
-    return distances.masked_fill(~in_range, math.inf)
+    return _edges(distances, limit, r * r)
 
 
 def _edge_list(x: Tensor, queries: int, limit: int, loop: bool = True) -> Tensor:
-    return x.new_empty(2, queries * torch.sym_min(limit, x.size(0) - (not loop)), dtype=torch.long)
+    return x.new_empty(2, queries * torch.sym_min(limit, x.size(0) - int(not loop)), dtype=torch.long)
 
 
 @custom_op("passlens::knn", mutates_args=())
@@ -75,8 +76,8 @@ def knn(
 def knn_graph(
     x: Tensor, k: int, batch: Tensor | None, loop: bool, flow: str, cosine: bool, site: str
 ) -> Tensor:
-    x = _direction(x, cosine)
-    return _graph_edges(_distances(x, x, batch, batch), k, loop, flow)
+    distances = _graph_distances(_direction(x, cosine), batch, loop)
+    return _directed(_edges(distances, min(k, len(x) - (not loop))), flow)
 
 
 @custom_op("passlens::radius", mutates_args=())
@@ -89,15 +90,15 @@ def radius(
     max_num_neighbors: int,
     site: str,
 ) -> Tensor:
-    return _edges(_within(_distances(x, y, batch_x, batch_y), r, max_num_neighbors, site), max_num_neighbors)
+    return _edges_within(_distances(x, y, batch_x, batch_y), r, max_num_neighbors, site)
 
 
 @custom_op("passlens::radius_graph", mutates_args=())
 def radius_graph(
     x: Tensor, r: float, batch: Tensor | None, loop: bool, max_num_neighbors: int, flow: str, site: str
 ) -> Tensor:
-    distances = _within(_distances(x, x, batch, batch), r, max_num_neighbors, site, unwanted=not loop)
-    return _graph_edges(distances, max_num_neighbors, loop, flow)
+    limit = min(max_num_neighbors, len(x) - (not loop))
+    return _directed(_edges_within(_graph_distances(x, batch, loop), r, limit, site), flow)
 
 
 @custom_op("passlens::nearest", mutates_args=())

@@ -36,6 +36,7 @@ PYG = (
     Site(f"{_NN}.InstanceNorm", "forward", _layers.instance_norm),
     Site(f"{_NN}.ChebConv", "__norm__", _layers.cheb_norm),
     Site(f"{_NN}.aggr.base.Aggregation", "assert_sorted_index", _layers.assert_sorted_index),
+    Site(_UTILS, "to_dense_batch", _layers.to_dense_batch),
     Site(_UTILS, "remove_self_loops", _layers.remove_self_loops),
     Site(_UTILS, "add_remaining_self_loops", _layers.add_remaining_self_loops),
 )

@@ -37,7 +37,7 @@ def swap_function(
     """
     stored = inspect.getattr_static(owner, name, None)
     is_descriptor = isinstance(owner, type) and isinstance(stored, (staticmethod, classmethod))
-    current: Any = stored.__func__ if is_descriptor else getattr(owner, name, None)  # type: ignore[union-attr]
+    current: Any = stored.__func__ if is_descriptor else getattr(owner, name, None)
     redirect = everywhere and isinstance(current, FunctionType)
     original = _copy(current) if redirect else current
     target: Function = functools.partial(replacement, original)
@@ -55,7 +55,7 @@ def swap_function(
     else:
         functools.update_wrapper(wrapper, current)
     undo.callback(retire)
-    swap_value(undo, owner, name, type(stored)(wrapper) if is_descriptor else wrapper)  # type: ignore[misc]
+    swap_value(undo, owner, name, type(stored)(wrapper) if is_descriptor else wrapper)
     if redirect:
         _redirect(undo, current, wrapper)
 

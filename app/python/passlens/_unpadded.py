@@ -32,6 +32,15 @@ def _without_padding(result: Any) -> Any:
     )
 
 
+def _axis_after_reshape(shape: tuple[int, ...], axis: int, result: tuple[int, ...]) -> int:
+    """The longest of the result's dimensions that take their elements from along `axis`."""
+    start, end = math.prod(shape[:axis]), math.prod(shape[: axis + 1])
+    places = (
+        p for p in range(len(result)) if math.prod(result[:p]) < end and math.prod(result[: p + 1]) > start
+    )
+    return max(places, key=lambda place: result[place], default=0)
+
+
 class Unpadded(fx.Interpreter):
     def run_node(self, n: fx.Node) -> Any:
         if not isinstance(n.target, torch._ops.OpOverload):
@@ -67,14 +76,12 @@ class Unpadded(fx.Interpreter):
             return tensor.narrow(tensor.shape.index(padded), 0, true)
 
         if name in _RESHAPES or name == "expand":
-            for place, size in enumerate(result):
-                same_place = (
-                    place - len(result) == axis - len(shape)
-                    if name == "expand"
-                    else math.prod(result[:place]) == math.prod(shape[:axis])
-                )
-                if size == padded and same_place:
-                    return args[0], [*result[:place], true, *result[place + 1 :]]
+            place = (
+                axis + len(result) - len(shape)
+                if name == "expand"
+                else _axis_after_reshape(shape, axis, result)
+            )
+            return args[0], [*result[:place], result[place] * true // padded, *result[place + 1 :]]
         if name == "cat" and result[axis] != padded:
             return tuple(args)
         first = 1 if name.startswith(_INDEXED) else 0

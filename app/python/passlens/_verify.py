@@ -23,7 +23,12 @@ class Comparison(NamedTuple):
 
 def compare_files(before_path: Path, after_path: Path) -> list[Comparison]:
     """One comparison for each output. Raises BadInput where there is nothing to compare."""
-    before, after = load(before_path), load(after_path)
+    return compare(before_path, load(before_path), after_path, load(after_path))
+
+
+def compare(
+    before_path: Path, before: ExportedProgram, after_path: Path, after: ExportedProgram
+) -> list[Comparison]:
     if not before.example_inputs:
         raise BadInput(f"{before_path}: holds no example inputs")
     inputs = tree_leaves(before.example_inputs)

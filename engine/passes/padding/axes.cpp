@@ -6,6 +6,8 @@
 #include "engine/support/text.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace passlens {
 
@@ -202,6 +204,30 @@ std::optional<int> followAxis(const Call& call, const Input& input, int axis)
         return {};
     const Axis found = candidate(call, input, axis);
     return found && *found >= 0 && *found < call.rank() && call.result[*found] == input.shape[axis] ? found : Axis();
+}
+
+std::optional<Padding> followReshape(const Call& call, const Padded& padded, Slots& slots)
+{
+    // In row-major order, the slots advance every `step` elements, and start again every `cycle`.
+    const Shape& shape = padded.input->shape;
+    const Slots::Repetition old = slots.repetition(padded.padding.slots);
+    const auto stride = [](const Shape& sizes, int axis) {
+        return std::accumulate(sizes.begin() + axis + 1, sizes.end(), 1.0, std::multiplies<>());
+    };
+    const double step = stride(shape, padded.padding.axis) * old.inner;
+    const double cycle = stride(shape, padded.padding.axis - 1) / old.outer;
+    for (int axis = 0; axis < call.rank() && isReshape(call); ++axis) {
+        const double inner = step / stride(call.result, axis);
+        const double outer = stride(call.result, axis - 1) / cycle;
+        const auto isCount = [](double value) {
+            return value >= 1 && value <= INT32_MAX && value == std::floor(value);
+        };
+        if (isCount(inner) && isCount(outer)) {
+            const SlotsId repeated = slots.repeated({old.base, std::llround(outer), std::llround(inner)});
+            return Padding{repeated, axis, padded.padding.holdsFiller};
+        }
+    }
+    return {};
 }
 
 bool ignoresContent(const Call& call, const Input& input)

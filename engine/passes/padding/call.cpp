@@ -50,9 +50,25 @@ Call::Call(const Rewriter& rewriter, NodeId nodeId)
     }
 }
 
+OperatorTraits Call::traits() const
+{
+    return operatorTraits(node.operatorName()).value_or(OperatorTraits());
+}
+
+bool Call::isIndex(const Input& input) const
+{
+    return input.argument == "index" || input.argument == "indices" || family == "one_hot";
+}
+
 bool Call::isOneOf(std::string_view families) const
 {
-    return !family.empty() && std::ranges::count(split(families, ' '), family) > 0;
+    for (std::size_t at = families.find(family); !family.empty() && at != std::string_view::npos;
+         at = families.find(family, at + 1)) {
+        const std::size_t end = at + family.size();
+        if ((at == 0 || families[at - 1] == ' ') && (end == families.size() || families[end] == ' '))
+            return true;
+    }
+    return false;
 }
 
 std::optional<std::int64_t> Call::integer(std::string_view argument) const

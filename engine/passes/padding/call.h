@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/operators.h"
 #include "engine/passes/builder/builder.h"
 
 namespace passlens {
@@ -27,6 +28,9 @@ struct Call {
     Shape result; ///< of the first result, where there are several
 
     int rank() const { return static_cast<int>(result.size()); }
+    OperatorTraits traits() const;
+    /// Whether this input holds positions that the call looks up or writes to.
+    bool isIndex(const Input& input) const;
     /// Whether the family is among `families`, which are separated by spaces.
     bool isOneOf(std::string_view families) const;
     std::optional<std::int64_t> integer(std::string_view argument) const;

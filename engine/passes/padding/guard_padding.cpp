@@ -5,10 +5,11 @@
 // Harm is done only where an unused slot is used as an index, or is combined with other slots. Those nodes get a
 // guard. Any other node that meets padding gets a finding.
 
-#include "engine/graph/operators.h"
 #include "engine/passes/padding/axes.h"
 #include "engine/passes/padding/guards.h"
+#include "engine/passes/padding/hazards.h"
 #include "engine/passes/padding/marks.h"
+#include "engine/passes/padding/scatters.h"
 #include "engine/passes/pass.h"
 #include "engine/support/error.h"
 
@@ -17,12 +18,12 @@
 namespace passlens {
 namespace {
 
-constexpr std::string_view scatters =
-    "index_add index_copy index_fill index_put index_reduce scatter scatter_add scatter_reduce";
-
-bool isIndex(const Call& call, const Input& input)
+/// Whether this is the edge list of an opaque node that substitute-ops has left.
+bool isOpaqueEdgeList(const Rewriter& rewriter, const Call& call)
 {
-    return input.argument == "index" || input.argument == "indices" || call.family == "one_hot";
+    const bool isItem = call.node.calls(getItemTarget) && !call.inputs.empty();
+    return (isItem ? rewriter.node(call.inputs.front().id) : call.node).operatorName().starts_with("passlens.")
+           && call.node.value->dtype == DType::Int64 && call.rank() == 2;
 }
 
 class Tracker {
@@ -38,6 +39,7 @@ public:
         const Call call(m_rewriter, id);
         if (hasMark(call.node, marks::mask))
             return;
+        reportLength(call);
         std::vector<Padded> padded;
         for (const Input& input : call.inputs) {
             const auto found = m_padding.find(input.id);
@@ -48,8 +50,12 @@ public:
             std::optional<Padding> result = padded.empty() ? std::nullopt : handle(call, padded);
             if (hasMark(call.node, marks::edges) || hasMark(call.node, marks::values))
                 result = begin(call, result);
-            if (result)
+            else if (isOpaqueEdgeList(m_rewriter, call))
+                result = Padding{m_slots.fromEdges(id), 1, true};
+            if (result && result->axis < call.rank()) {
                 m_padding.emplace(id, *result);
+                m_lengths.insert(call.result[result->axis]);
+            }
         } catch (const Error& error) {
             m_rewriter.report({"unguarded-padding", Severity::Error, id,
                                fmt::format("{} meets padded edges and cannot be guarded: {}. Its result is wrong "
@@ -82,8 +88,12 @@ private:
             throw Error("passlens cannot see into {}", call.node.operatorName());
         if (std::ranges::count(call.result, -1) > 0)
             throw Error("the size of its result is not fixed");
-        if (call.isOneOf(scatters) && first.input != call.inputs.data() && handleScatter(call, padded))
+        if (const std::optional<Scatter> scatter = asScatter(call, padded, m_slots)) {
+            for (const auto& [input, axis] : scatter->unpadded)
+                requireUniform(m_rewriter, m_slots, *input, axis);
+            m_guards.scatter(call, scatter->indices, scatter->dim);
             return {};
+        }
         if (call.family == "index_put")
             return handleMaskedWrite(call, padded);
         if (call.isOneOf("cat concat concatenate") && call.actsAlong(first.padding.axis, call.rank()))
@@ -106,7 +116,7 @@ private:
         for (const Padded& each : padded) {
             const std::optional<int> axis = followAxis(call, *each.input, each.padding.axis);
             if (!axis && (isReshape(call) || call.family == "slice"))
-                return reportRegrouping(call, each.padding.slots);
+                return regrouped(call, each);
             if (!axis || (result && result->axis != *axis))
                 throw Error("{} is not known to treat each edge by itself", call.node.operatorName());
             const bool keepsFiller = each.padding.holdsFiller && onlyMovesElements(call)
@@ -114,61 +124,19 @@ private:
                                      && (!result || (result->holdsFiller && result->slots == each.padding.slots));
             result = {result ? m_slots.both(result->slots, each.padding.slots) : each.padding.slots, *axis,
                       keepsFiller};
-            if (isIndex(call, *each.input))
+            if (call.isIndex(*each.input))
                 indices.push_back(each);
         }
         for (const Input& input : call.inputs) {
-            for (int axis = 0; axis < input.rank(); ++axis) {
+            for (int axis = 0; axis < input.rank() && !m_padding.contains(input.id); ++axis) {
                 if (!ignoresContent(call, input) && followAxis(call, input, axis) == result->axis)
-                    requireAligned(input, axis);
+                    requireUniform(m_rewriter, m_slots, input, axis);
             }
         }
         noteWrite(call);
         if (!indices.empty())
             m_guards.lookup(call, indices);
         return result;
-    }
-
-    /// False if the scatter stays within each slot, like any other operator along a dimension.
-    bool handleScatter(const Call& call, const std::vector<Padded>& padded)
-    {
-        std::vector<const Input*> indices;
-        for (const Input& input : call.inputs) {
-            if (isIndex(call, input))
-                indices.push_back(&input);
-        }
-        const bool isPut = call.family == "index_put";
-        const std::optional<std::vector<int>> dims = call.dims(call.rank());
-        if (indices.empty() || (!isPut && !dims))
-            throw Error("it has no index or no dimension");
-        const int dim = isPut ? indices.front()->position : dims->front();
-        if (call.family.starts_with("scatter") && padded.front().padding.axis != dim)
-            return false;
-        if (isPut && indices.back()->position - dim + 1 != std::ssize(indices))
-            throw Error("its indices do not stand side by side");
-
-        const auto slotAxis = [&](const Input& input) {
-            if (isIndex(call, input))
-                return call.family.starts_with("scatter") ? dim : 0;
-            return isPut ? dim + input.rank() - (call.rank() - static_cast<int>(indices.size()) + 1) : dim;
-        };
-        SlotsId slots = padded.front().padding.slots;
-        for (const Padded& each : padded) {
-            if (each.padding.axis != slotAxis(*each.input))
-                throw Error("its index and its values run over the edges along different dimensions");
-            slots = m_slots.both(slots, each.padding.slots);
-        }
-        std::vector<Padded> guarded;
-        for (const Input& input : std::span(call.inputs).subspan(1)) {
-            requireAligned(input, slotAxis(input));
-            if (!isIndex(call, input))
-                continue;
-            if (input.dtype == DType::Bool || (isPut && input.rank() != 1))
-                throw Error("its index is a mask or has several dimensions");
-            guarded.push_back({&input, {slots, slotAxis(input)}});
-        }
-        m_guards.scatter(call, guarded, dim);
-        return true;
     }
 
     /// `weights[mask] = value`, which is a masked_fill.
@@ -215,9 +183,11 @@ private:
         return {};
     }
 
-    std::optional<Padding> reportRegrouping(const Call& call, SlotsId slots)
+    std::optional<Padding> regrouped(const Call& call, const Padded& padded)
     {
-        if (m_regrouped.insert(slots).second) {
+        if (const std::optional<Padding> merged = followReshape(call, padded, m_slots))
+            return merged;
+        if (m_regrouped.insert(padded.padding.slots).second) {
             m_rewriter.report(
                 {"padding-regrouped", Severity::Warning, call.id,
                  fmt::format("{} groups or picks padded edges by their position. That is right only while "
@@ -234,55 +204,33 @@ private:
         });
     }
 
-    /// An unpadded tensor that pairs up with padded slots knows nothing of the unused ones, so its entries reach
-    /// the right edges only if they are all alike. Throws Error unless they are.
-    void requireAligned(const Input& input, int axis) const
+    void reportLength(const Call& call)
     {
-        if (m_padding.contains(input.id) || axis < 0 || axis >= input.rank() || input.shape[axis] == 1)
-            return;
-        std::set<NodeId> seen;
-        for (std::vector pending{input.id}; !pending.empty();) {
-            const Call source(m_rewriter, pending.back());
-            pending.pop_back();
-            if (hasMark(source.node, marks::mask) || m_slots.isMask(source.id) || !seen.insert(source.id).second)
-                continue;
-            const std::size_t before = pending.size();
-            for (const Input& each : source.inputs) {
-                if (!ignoresContent(source, each) && std::ranges::count(each.shape, input.shape[axis]) > 0)
-                    pending.push_back(each.id);
-            }
-            const bool isFill = source.isOneOf(
-                "cat empty expand expand_as full new_empty new_full new_ones new_zeros ones repeat zeros");
-            if ((pending.size() == before && !isFill) || source.isOneOf("cumprod cumsum"))
-                throw Error("it pairs them by position with {}, which has no unused slots",
-                            m_rewriter.node(input.id).name);
+        if (const std::optional<std::int64_t> length = lengthUsedAsNumber(call, m_lengths)) {
+            m_rewriter.report({"padded-length", Severity::Warning, call.id,
+                               fmt::format("{} computes with {}, the length of a padded edge list. If that stands for "
+                                           "the number of edges, use (edge_index[0] >= 0).sum() instead.",
+                                           call.node.name, *length)});
         }
     }
 
-    /// An in-place operator also changes whatever shares memory with its first input.
     void noteWrite(const Call& call)
     {
-        const auto traits = [](const Node& node) {
-            return operatorTraits(node.operatorName()).value_or(OperatorTraits());
-        };
-        if (!traits(call.node).isInPlace)
+        if (!call.traits().isInPlace)
             return;
         const Input& self = call.inputs.front();
         m_hasOverwrittenIndices = m_hasOverwrittenIndices || !isFloatingPoint(self.dtype);
-        const auto isView = [&](NodeId id) {
-            const Node& node = m_rewriter.node(id);
-            return node.calls(getItemTarget) || (traits(node).isView && !traits(node).isInPlace);
-        };
-        if (!m_padding.contains(self.id) && (isView(self.id) || std::ranges::any_of(m_rewriter.users(self.id), isView)))
-            throw Error("it writes them into part of another tensor. Use cat or stack instead");
+        if (!m_padding.contains(self.id))
+            requireUnshared(m_rewriter, self.id);
     }
 
     Rewriter& m_rewriter;
     Slots m_slots;
     Guards m_guards;
     std::map<NodeId, Padding> m_padding;
-    std::set<SlotsId> m_regrouped;
-    bool m_hasOverwrittenIndices = false;
+    std::set<std::int64_t> m_lengths; ///< of the padded dimensions so far
+    std::set<SlotsId> m_regrouped; ///< each is reported once
+    bool m_hasOverwrittenIndices = false; ///< then no edge list is sure to hold -1 any more
 };
 
 void run(Rewriter& rewriter, const PassOptions&)

@@ -64,7 +64,6 @@ void Guards::step(const Call& call, std::string_view label, std::string reason, 
     try {
         work(builder);
     } catch (const Error&) {
-        m_rewriter.setArguments(call.id, call.node.arguments);
         builder.discard();
         throw;
     }
@@ -101,16 +100,25 @@ void Guards::replaceInput(NodeId id, const Input& input, NodeId replacement)
     m_rewriter.setArguments(id, std::move(arguments));
 }
 
+void Guards::replaceIndices(Builder& builder, const Call& call, const std::vector<Padded>& indices,
+                            std::int64_t firstEntry)
+{
+    std::vector<NodeId> guarded; // all first, so that the call is untouched if one throws
+    guarded.reserve(indices.size());
+    for (const Padded& index : indices)
+        guarded.push_back(
+            filled(builder.tensor(index.input->id), index.padding, guarded.empty() ? firstEntry : 0).id());
+    for (std::size_t i = 0; i < indices.size(); ++i)
+        replaceInput(call.id, *indices[i].input, guarded[i]);
+}
+
 void Guards::lookup(const Call& call, const std::vector<Padded>& indices)
 {
     if (isGuarded(indices.front()))
         return;
     step(call, "gather",
          fmt::format("{} reads through padded edges. Their unused slots now read entry 0.", call.node.name),
-         [&](Builder& builder) {
-             for (const Padded& index : indices)
-                 replaceInput(call.id, *index.input, filled(builder.tensor(index.input->id), index.padding, 0).id());
-         });
+         [&](Builder& builder) { replaceIndices(builder, call, indices, 0); });
 }
 
 void Guards::scatter(const Call& call, const std::vector<Padded>& indices, int dim)
@@ -118,18 +126,14 @@ void Guards::scatter(const Call& call, const std::vector<Padded>& indices, int d
     if (isGuarded(indices.front()))
         return;
     const Input& self = call.inputs.front();
-    const bool isInPlace = operatorTraits(call.node.operatorName()).value_or(OperatorTraits()).isInPlace;
-    const bool writesBack = isInPlace && !isFresh(m_rewriter, self.id);
+    const bool writesBack = call.traits().isInPlace && !isFresh(m_rewriter, self.id);
     const std::string reason =
         fmt::format("{} writes through padded edges. Their unused slots now go to a spare entry, which is cut off.",
                     call.node.name);
     step(call, "scatter", reason, [&](Builder& builder) {
         const Tensor target = builder.tensor(self.id);
         const Tensor extended = target.padded(dim, 1);
-        for (const Padded& index : indices) {
-            const std::int64_t entry = &index == indices.data() ? target.size(dim) : 0;
-            replaceInput(call.id, *index.input, filled(builder.tensor(index.input->id), index.padding, entry).id());
-        }
+        replaceIndices(builder, call, indices, target.size(dim));
         replaceInput(call.id, self, extended.id());
 
         // The node stays, so the model keeps its operators.

@@ -1,15 +1,8 @@
 #pragma once
 
-#include "engine/passes/padding/call.h"
 #include "engine/passes/padding/slots.h"
 
 namespace passlens {
-
-/// An input that runs over padded slots.
-struct Padded {
-    const Input* input;
-    Padding padding;
-};
 
 /// The rewrites that make unused slots harmless. Each is one step, and does nothing where it has been done
 /// before. Each throws Error, and changes nothing, if the shapes involved are not fixed.
@@ -35,6 +28,9 @@ private:
     template <typename Work>
     void step(const Call& call, std::string_view label, std::string reason, const Work& work);
     Tensor filled(const Tensor& tensor, const Padding& padding, const Argument& value);
+    /// Fills each index, the first with `firstEntry` and the others with 0, and has the call read those.
+    void replaceIndices(Builder& builder, const Call& call, const std::vector<Padded>& indices,
+                        std::int64_t firstEntry);
     void replaceInput(NodeId id, const Input& input, NodeId replacement);
     bool isGuarded(const Padded& padded) const;
 

@@ -14,15 +14,20 @@ SlotsId Slots::intern(Recipe recipe)
     return place->second;
 }
 
+SlotsId Slots::fromEdges(NodeId edges)
+{
+    return intern({Kind::Edges, edges});
+}
+
 SlotsId Slots::fromMask(NodeId mask)
 {
-    return intern({.node = mask});
+    return intern({Kind::Mask, mask});
 }
 
 bool Slots::narrows(SlotsId a, SlotsId b) const
 {
     const Recipe& recipe = m_recipes[indexOf(a)];
-    return a == b || (recipe.isIntersection && std::ranges::count(recipe.pieces, b, &Piece::slots) > 0);
+    return a == b || (recipe.kind == Kind::Intersection && std::ranges::count(recipe.pieces, b, &Piece::slots) > 0);
 }
 
 SlotsId Slots::both(SlotsId a, SlotsId b)
@@ -31,12 +36,25 @@ SlotsId Slots::both(SlotsId a, SlotsId b)
         return a;
     if (narrows(b, a))
         return b;
-    return intern({.pieces = {{std::min(a, b)}, {std::max(a, b)}}, .isIntersection = true});
+    return intern({.kind = Kind::Intersection, .pieces = {{std::min(a, b)}, {std::max(a, b)}}});
 }
 
 SlotsId Slots::joined(std::vector<Piece> pieces)
 {
-    return intern({.pieces = std::move(pieces)});
+    return intern({.kind = Kind::Concatenation, .pieces = std::move(pieces)});
+}
+
+SlotsId Slots::repeated(const Repetition& repetition)
+{
+    if (repetition.outer == 1 && repetition.inner == 1)
+        return repetition.base;
+    return intern({Kind::Repetition, {}, {{repetition.base}}, repetition.outer, repetition.inner});
+}
+
+Slots::Repetition Slots::repetition(SlotsId id) const
+{
+    const Recipe& recipe = m_recipes[indexOf(id)];
+    return {recipe.kind == Kind::Repetition ? *recipe.pieces.front().slots : id, recipe.outer, recipe.inner};
 }
 
 Tensor Slots::mask(Builder& builder, SlotsId id)
@@ -60,14 +78,18 @@ Tensor Slots::mask(Builder& builder, SlotsId id)
 
 Tensor Slots::build(Builder& builder, const Recipe& recipe) const
 {
-    if (recipe.node)
-        return builder.tensor(*recipe.node).along(0, 1);
+    if (recipe.kind == Kind::Mask)
+        return builder.tensor(recipe.node).along(0, 1);
+    if (recipe.kind == Kind::Edges)
+        return notEqual(builder.tensor(recipe.node).select(0, 0), -1);
     std::vector<Tensor> parts;
     parts.reserve(recipe.pieces.size());
     for (const Piece& piece : recipe.pieces)
         parts.push_back(piece.slots ? builder.tensor(m_masks.at(*piece.slots))
                                     : builder.full({piece.length}, true, DType::Bool));
-    return recipe.isIntersection ? parts[0] & parts[1] : cat(parts, 0);
+    if (recipe.kind == Kind::Repetition)
+        return parts[0].unsqueeze(1).expand({recipe.outer, parts[0].size(0), recipe.inner}).along(0, 1);
+    return recipe.kind == Kind::Intersection ? parts[0] & parts[1] : cat(parts, 0);
 }
 
 } // namespace passlens

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/passes/builder/builder.h"
+#include "engine/passes/padding/call.h"
 
 #include <map>
 
@@ -21,22 +21,37 @@ public:
         auto operator<=>(const Piece&) const = default;
     };
 
+    /// A dimension that holds `outer` runs of the slots of `base`, and each slot `inner` times in a row.
+    struct Repetition {
+        SlotsId base{};
+        std::int64_t outer = 1;
+        std::int64_t inner = 1;
+    };
+
+    /// The slots where an edge list is not -1.
+    SlotsId fromEdges(NodeId edges);
     /// The slots where a boolean node is true.
     SlotsId fromMask(NodeId mask);
     /// The slots that are real in both.
     SlotsId both(SlotsId a, SlotsId b);
     SlotsId joined(std::vector<Piece> pieces);
+    SlotsId repeated(const Repetition& repetition);
+    /// The inverse of repeated(). Any other pattern is one run of itself.
+    Repetition repetition(SlotsId id) const;
 
-    bool isMask(NodeId node) const { return m_ids.contains({.node = node}); }
+    bool isMask(NodeId node) const { return m_ids.contains({Kind::Mask, node}); }
 
     /// A boolean vector, true for the real slots. Its nodes are added on first use, so ask in execution order.
     Tensor mask(Builder& builder, SlotsId id);
 
 private:
+    enum class Kind { Mask, Edges, Intersection, Concatenation, Repetition };
     struct Recipe {
-        std::optional<NodeId> node;
+        Kind kind;
+        NodeId node{};
         std::vector<Piece> pieces;
-        bool isIntersection = false;
+        std::int64_t outer = 1;
+        std::int64_t inner = 1;
 
         auto operator<=>(const Recipe&) const = default;
     };
@@ -55,6 +70,12 @@ struct Padding {
     SlotsId slots{};
     int axis = 0;
     bool holdsFiller = false; ///< the unused slots are known to hold -1, and not some arbitrary value
+};
+
+/// An input that runs over padded slots.
+struct Padded {
+    const Input* input;
+    Padding padding;
 };
 
 } // namespace passlens

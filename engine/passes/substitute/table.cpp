@@ -91,6 +91,7 @@ std::span<const PythonSite> pythonSites()
     static constexpr auto table = std::to_array<PythonSite>({
         {"torch_geometric.nn.aggr.base.Aggregation.assert_sorted_index", "drops out"},
         {"torch_geometric.nn.ChebConv.__norm__", "uses where in place of a boolean mask"},
+        {"torch_geometric.utils.to_dense_batch", "drops the nodes past max_num_nodes without a boolean mask"},
         {"torch_geometric.nn.pool.global_add_pool", "needs size"},
         {"torch_geometric.nn.pool.global_mean_pool", "needs size"},
         {"torch_geometric.nn.pool.global_max_pool", "needs size"},
