@@ -3,6 +3,7 @@ project(passlens VERSION 0.1.0 DESCRIPTION "Shows what export passes do to a PyT
 
 option(PASSLENS_DESKTOP "Build the window, which needs Qt" ON)
 option(PASSLENS_TESTS "Build the tests and benchmarks" ON)
+option(PASSLENS_UNITY "Compile each folder as one file: a quicker first build, and slower small ones" OFF)
 option(PASSLENS_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -25,6 +26,7 @@ if(NOT MSVC)
     add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PASSLENS_WERROR}>:-Werror>)
 endif()
 
+include(cmake/Unity.cmake)
 add_subdirectory(schemas)
 add_subdirectory(engine)
 add_subdirectory(app/cli)

@@ -21,3 +21,4 @@ target_include_directories(passlens_engine SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_
 target_link_libraries(passlens_engine
     PUBLIC fmt::fmt
     PRIVATE simdjson::simdjson PkgConfig::libzip PkgConfig::graphviz ${FLATBUFFERS_LIBRARY})
+passlens_unite_folders(passlens_engine json_document.cpp flatbuffer.cpp graphviz.cpp)

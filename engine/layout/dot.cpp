@@ -18,7 +18,7 @@ std::string literal(std::string_view text)
     return result + '"';
 }
 
-std::string paint(Color color)
+std::string dotColor(Color color)
 {
     return fmt::format("\"#{:06x}\"", color & 0xffffff);
 }
@@ -39,12 +39,12 @@ void writeInside(std::string& dot, const Scene& scene, const Scene::Item& group,
         const Color color = palette.of(item.mark);
         if (item.isOpen) {
             dot += fmt::format("subgraph cluster{} {{\nlabel={}; color={};\n", index, literal(labelOf(item)),
-                               paint(color));
+                               dotColor(color));
             writeInside(dot, scene, item, palette);
             dot += "}\n";
         } else {
-            dot += fmt::format("n{} [label={}, color={}, fillcolor={}];\n", index, literal(labelOf(item)), paint(color),
-                               paint(mixed(palette.card, color, item.mark == Mark::None ? 0 : 0.2)));
+            dot += fmt::format("n{} [label={}, color={}, fillcolor={}];\n", index, literal(labelOf(item)), dotColor(color),
+                               dotColor(mixed(palette.card, color, item.mark == Mark::None ? 0 : 0.2)));
         }
     }
 }
@@ -56,13 +56,13 @@ std::string toDot(const Scene& scene, const Palette& palette)
     std::string dot =
         fmt::format("digraph passlens {{\nbgcolor={0}; fontname=monospace; fontcolor={1}; labeljust=l;\n"
                     "node [shape=box, style=\"rounded,filled\", fontname=monospace, fontsize=11, fontcolor={1}];\n",
-                    paint(palette.canvas), paint(palette.text));
+                    dotColor(palette.canvas), dotColor(palette.text));
     writeInside(dot, scene, scene.items.front(), palette);
     for (const Scene::Edge& edge : scene.edges) {
         const bool isRemoved = !edge.sides.has(Side::After);
         const Color color = edge.sides.isBoth() ? palette.edge : palette.of(isRemoved ? Mark::Removed : Mark::Added);
         if (!edge.isFar)
-            dot += fmt::format("n{} -> n{} [color={}{}];\n", edge.from, edge.to, paint(color),
+            dot += fmt::format("n{} -> n{} [color={}{}];\n", edge.from, edge.to, dotColor(color),
                                isRemoved ? ", style=dashed" : "");
     }
     return dot + "}\n";

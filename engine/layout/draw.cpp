@@ -12,7 +12,7 @@ constexpr double outlineZoom = 0.14;
 constexpr double wireZoom = 0.05;
 /// A group whose members get fewer pixels each than this is one plain box.
 constexpr double smallestMember = 2.5;
-constexpr double radius = 5;
+constexpr double cardRadius = 5;
 
 class Drawer {
 public:
@@ -123,7 +123,7 @@ private:
     void drawGap(const Scene::Item& item)
     {
         if (!item.sharesPlace && m_view.zoom >= outlineZoom)
-            m_list.frames.push_back({item.box(m_view.side), radius, 0, ink(m_palette.border), 1, true});
+            m_list.frames.push_back({item.box(m_view.side), cardRadius, 0, ink(m_palette.border), 1, true});
     }
 
     void drawFrame(const Scene::Item& item, Color background, bool isNamed)
@@ -175,7 +175,7 @@ private:
         const Card& card = item.card(m_view.side);
         const Rect rect = item.box(m_view.side);
         const bool isPill = card.kind == Card::Kind::Chip || (card.kind == Card::Kind::Boundary && card.rows.empty());
-        const double corner = isPill ? rect.height / 2 : radius;
+        const double corner = isPill ? rect.height / 2 : cardRadius;
         // Inside a replacement the frame says what is new, and a wall of solid colour would be hard to read.
         const bool isLoud = item.mark != Mark::None && m_scene.items[item.parent].mark == Mark::None;
         const bool isSolid = isLoud && item.mark != Mark::Changed;
@@ -209,7 +209,7 @@ private:
         if (m_view.zoom < titleZoom)
             return;
         if (!card.rows.empty())
-            box({rect.x + 1, rect.y + headerHeight, rect.width - 2, rect.height - headerHeight - 1}, radius - 2,
+            box({rect.x + 1, rect.y + headerHeight, rect.width - 2, rect.height - headerHeight - 1}, cardRadius - 2,
                 m_palette.card);
         drawTitle(card, rect, isSolid ? m_palette.canvas : m_palette.text, isSolid ? m_palette.canvas : outline);
         if (item.mark != Mark::None)

@@ -63,9 +63,9 @@ std::string_view stemOf(const Draft& draft)
     return length == path.size() ? "" : length == 0 ? "." : path.substr(0, length);
 }
 
-class Builder {
+class TreeBuilder {
 public:
-    explicit Builder(Outline& outline)
+    explicit TreeBuilder(Outline& outline)
         : m_outline(outline)
         , m_program(outline.timeline->everything)
     {
@@ -247,7 +247,7 @@ private:
 
 void buildGroups(Outline& outline)
 {
-    Builder(outline).build();
+    TreeBuilder(outline).build();
 }
 
 } // namespace passlens

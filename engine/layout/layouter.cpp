@@ -11,7 +11,7 @@
 namespace passlens {
 namespace {
 
-constexpr Side bothSides[] = {Side::Before, Side::After};
+constexpr Side eachSide[] = {Side::Before, Side::After};
 
 /// By place, whether some step edits that node or a neighbour of it.
 std::vector<bool> nearChanges(const Outline& outline)
@@ -56,7 +56,7 @@ public:
         m_sides.resize(m_outline.order.size());
         for (Place place = 0; place < m_outline.order.size(); ++place) {
             const NodeId id = m_outline.order[place];
-            for (const Side side : bothSides) {
+            for (const Side side : eachSide) {
                 if (m_comparison.program(side).find(id) && (!changesOnly || isWanted[place]))
                     m_sides[place].add(Sides::only(side));
             }
@@ -93,7 +93,7 @@ private:
         const NodeId id = m_outline.order[place];
         Scene::Item item{
             .begin = place, .end = place + 1, .sides = m_sides[place], .mark = m_comparison.mark(id), .parent = parent};
-        for (const Side side : bothSides) {
+        for (const Side side : eachSide) {
             const Node* node = m_comparison.program(side).find(id);
             node = node ? node : &m_comparison.latest(id);
             CardPtr& card = m_cards[node];
@@ -174,7 +174,7 @@ private:
             const Scene::Index to = m_scene.leafAt[place];
             const NodeId id = m_outline.order[place];
             const bool isSame = m_comparison.mark(id) == Mark::None;
-            for (const Side side : bothSides) {
+            for (const Side side : eachSide) {
                 if (!m_sides[place].has(side) || (isSame && side == Side::After))
                     continue;
                 m_outline.forEachSource(m_comparison.program(side).node(id), [&](Place source) {

@@ -20,7 +20,7 @@ constexpr std::string_view functionsWithEffects[] = {
     "torch.amp.autocast_mode._exit_autocast",
 };
 
-const NodeId* firstOperand(const Node& node)
+const NodeId* writtenOperand(const Node& node)
 {
     return node.arguments.empty() ? nullptr : node.arguments.front().value.get<NodeId>();
 }
@@ -32,7 +32,7 @@ bool writesToInput(const Rewriter& rewriter, GraphId graph)
     for (const NodeId id : rewriter.nodes(graph)) {
         const Node& node = rewriter.node(id);
         const OperatorTraits traits = operatorTraits(node.operatorName()).value_or(OperatorTraits());
-        const bool readsAlias = firstOperand(node) && aliases.contains(*firstOperand(node));
+        const bool readsAlias = writtenOperand(node) && aliases.contains(*writtenOperand(node));
         if ((readsAlias && traits.isInPlace) || (node.body && writesToInput(rewriter, *node.body)))
             return true;
         if (node.op == Node::Op::Placeholder || (readsAlias && (traits.isView || node.calls(getItemTarget))))

@@ -82,7 +82,7 @@ void rewrite(Rewriter& rewriter, NodeId id, bool keepsDtype)
     reportLosses(rewriter, stepped, original, isCastBack);
 }
 
-void run(Rewriter& rewriter, const PassOptions& options)
+void replaceAranges(Rewriter& rewriter, const PassOptions& options)
 {
     for (const GraphId graph : rewriter.graphs()) {
         for (const NodeId id : rewriter.nodes(graph)) {
@@ -114,7 +114,7 @@ Pass replaceArangeArgsPass()
             "removes dead code. The same as Qualcomm's ReplaceArangeArgs.",
             {{"keep-dtype", "Cast the result back where it was float16, bfloat16 or float64, or not on the CPU"},
              {"nested", "Also rewrite inside nested graphs, such as torch.cond and no_grad"}},
-            run};
+            replaceAranges};
 }
 
 } // namespace passlens

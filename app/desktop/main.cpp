@@ -1,0 +1,135 @@
+#include "engine/support/error.h"
+#include "engine/support/files.h"
+#include "widgets/core/convert.h"
+#include "widgets/window/main_window.h"
+#include "widgets/window/preferences.h"
+#include "widgets/window/samples.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QCommandLineParser>
+
+namespace {
+
+using namespace passlens;
+
+constexpr int badInput = 2;
+
+int complain(const QString& message)
+{
+    fmt::print(stderr, "passlens: {}\n", message.toStdString());
+    return badInput;
+}
+
+void declareOptions(QCommandLineParser& parser)
+{
+    parser.setApplicationDescription("Shows what export passes do to a PyTorch model. For scripts, see passlens-cli.");
+    parser.addPositionalArgument("FILE", "A .pt2 model, an .eeto compile spec, or one of each.", "[FILE] [FILE]");
+    parser.addOptions({
+        {"passes", "The passes to run, in order.", "A,B"},
+        {"set", "Set an option of a pass.", "PASS.OPTION=VALUE"},
+        {"model", "Which model, where the archive holds several.", "NAME"},
+        {"theme", "system, light or dark, for this run.", "NAME"},
+        {"screenshot", "Save the window once the graph is drawn, and exit.", "OUT.png"},
+        {{"h", "help"}, "Show this help."},
+        {"version", "Show the version."},
+    });
+}
+
+Pipeline pipelineOf(const QCommandLineParser& parser)
+{
+    const auto toStd = [](const QStringList& list) {
+        std::vector<std::string> result;
+        for (const QString& item : list)
+            result.push_back(item.toStdString());
+        return result;
+    };
+    return Pipeline::parse(toStd(parser.values("passes").join(',').split(',')), toStd(parser.values("set")));
+}
+
+int takeScreenshot(MainWindow& window, const QString& path, const QString& failure)
+{
+    do
+        QCoreApplication::processEvents(window.isBusy() ? QEventLoop::WaitForMoreEvents : QEventLoop::AllEvents);
+    while (window.isBusy());
+    QCoreApplication::processEvents();
+    if (!failure.isEmpty())
+        return complain(failure);
+    QBuffer png;
+    constexpr int quickCompression = 85;
+    window.grab().save(&png, "PNG", quickCompression);
+    saveFile(toPath(path), png.data().toStdString());
+    return 0;
+}
+
+int run(const QCommandLineParser& parser)
+{
+    const QStringList files = parser.positionalArguments();
+    const auto theme =
+        parser.isSet("theme") ? preferences::themeModeNamed(parser.value("theme")) : preferences::themeMode();
+    if (!theme)
+        throw Error("--theme should be system, light or dark");
+    if (std::ranges::count(files, false, MainWindow::isSpec) > 1)
+        throw Error("give one model at a time");
+
+    Document document;
+    const Pipeline pipeline = pipelineOf(parser);
+    if (const auto model = std::ranges::find(files, false, MainWindow::isSpec); model != files.end())
+        document.open(*model, pipeline, parser.value("model").toStdString());
+    else if (!pipeline.passes.empty())
+        throw Error("--passes needs a model to run on");
+
+    Theme::instance().setMode(*theme);
+    MainWindow window(document);
+    QString failure;
+    QObject::connect(&window, &MainWindow::failed, [&](const QString& message) { failure = message; });
+    for (const QString& file : files) {
+        if (MainWindow::isSpec(file))
+            window.openSpec(file);
+    }
+    if (files.isEmpty() && preferences::isFirstRun())
+        window.openSample(samples().front());
+    window.show();
+    return parser.isSet("screenshot") ? takeScreenshot(window, parser.value("screenshot"), failure)
+                                      : QApplication::exec();
+}
+
+bool hasDisplay()
+{
+#if defined(Q_OS_UNIX) && !defined(Q_OS_DARWIN)
+    return !(qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY")
+             && qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"));
+#else
+    return true;
+#endif
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+{
+    // Without a display Qt would abort, even before --help and --screenshot, which need none.
+    const bool isHeadless = !hasDisplay();
+    if (isHeadless)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("passlens");
+    QApplication::setApplicationDisplayName("passlens");
+    QApplication::setApplicationVersion(PASSLENS_VERSION);
+
+    QCommandLineParser parser;
+    declareOptions(parser);
+    if (!parser.parse(QApplication::arguments()))
+        return complain(parser.errorText());
+    if (parser.isSet("help"))
+        parser.showHelp();
+    if (parser.isSet("version"))
+        parser.showVersion();
+    if (isHeadless && !parser.isSet("screenshot"))
+        return complain("there is no display. Use passlens-cli, or --screenshot");
+    try {
+        return run(parser);
+    } catch (const std::exception& error) {
+        return complain(toQt(error.what()));
+    }
+}

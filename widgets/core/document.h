@@ -1,0 +1,65 @@
+#pragma once
+
+#include "engine/layout/outline.h"
+#include "engine/passes/pipeline.h"
+#include "widgets/core/worker.h"
+
+#include <QDateTime>
+#include <QFileSystemWatcher>
+#include <QTimer>
+
+namespace passlens {
+
+/// The open model and the passes that run on it. All work is in the background, and a failure changes nothing.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    enum class Change { Opened, Reloaded, Passes };
+
+    Document();
+
+    /// Without a pipeline, the present one runs on the new file too.
+    void open(const QString& path, const std::optional<Pipeline>& pipeline = {}, const std::string& model = {});
+    /// Also happens by itself when the file changes on disk.
+    void reload();
+    void setPipeline(const Pipeline& pipeline);
+    void save(const QString& path, std::size_t position);
+
+    const QString& path() const { return m_shown.path; }
+    const Pipeline& pipeline() const { return m_shown.pipeline; }
+    /// Null until a file has been opened.
+    const OutlinePtr& outline() const { return m_outline; }
+    Worker& loader() { return m_loader; }
+    Worker& saver() { return m_saver; }
+
+Q_SIGNALS:
+    void changed(passlens::Document::Change change);
+    void saved(const QString& path, std::size_t position);
+
+private:
+    struct Request {
+        QString path;
+        std::string model;
+        Pipeline pipeline;
+        Change change = Change::Opened;
+    };
+    /// Tells one state of a file from another.
+    using Stamp = std::pair<QDateTime, qint64>;
+
+    static Stamp stampOf(const QString& path);
+    void load(const Request& request);
+    void watch();
+    void checkDisk();
+
+    Request m_shown;
+    Request m_pending; ///< the newest request, while the loader is busy
+    OutlinePtr m_outline;
+    Stamp m_stamp; ///< of the file when it was last read, or saved by us
+    QFileSystemWatcher m_watcher;
+    QTimer m_quiet; ///< waits for whoever writes the file to finish
+    Worker m_loader;
+    Worker m_saver;
+};
+
+} // namespace passlens

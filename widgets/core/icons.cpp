@@ -1,0 +1,101 @@
+#include "widgets/core/icons.h"
+
+#include "widgets/core/theme.h"
+
+#include <QIconEngine>
+#include <QPainter>
+
+namespace passlens {
+namespace {
+
+/// On a grid of 16 by 16.
+QList<QPolygonF> strokes(Icon which)
+{
+    const auto line = [](std::initializer_list<QPointF> points) { return QPolygonF(QList<QPointF>(points)); };
+    const auto left = [&](double x) { return line({{x + 4.5, 3.5}, {x, 8}, {x + 4.5, 12.5}}); };
+    const auto right = [&](double x) { return line({{x - 4.5, 3.5}, {x, 8}, {x - 4.5, 12.5}}); };
+    switch (which) {
+    case Icon::Open:
+        return {line({{2, 13}, {2, 3}, {6, 3}, {7.5, 5}, {14, 5}, {14, 13}, {2, 13}})};
+    case Icon::Save:
+        return {line({{2.5, 10.5}, {2.5, 13.5}, {13.5, 13.5}, {13.5, 10.5}}), line({{8, 2}, {8, 10}}),
+                line({{4.8, 7}, {8, 10.2}, {11.2, 7}})};
+    case Icon::First:
+        return {line({{4, 3.5}, {4, 12.5}}), left(7.5)};
+    case Icon::PreviousPass:
+        return {left(3), left(8)};
+    case Icon::Previous:
+        return {left(5.5)};
+    case Icon::Next:
+        return {right(10.5)};
+    case Icon::NextPass:
+        return {right(8), right(13)};
+    case Icon::Last:
+        return {line({{12, 3.5}, {12, 12.5}}), right(8.5)};
+    case Icon::Search:
+        return {line({{10.2, 10.2}, {13.5, 13.5}})};
+    case Icon::Close:
+        return {line({{4, 4}, {12, 12}}), line({{12, 4}, {4, 12}})};
+    case Icon::Undo:
+        return {line({{6, 3}, {3, 6}, {6, 9}}), line({{3, 6}, {11, 6}, {13, 8}, {13, 11}, {11, 13}, {7, 13}})};
+    case Icon::Redo:
+        return {line({{10, 3}, {13, 6}, {10, 9}}), line({{13, 6}, {5, 6}, {3, 8}, {3, 11}, {5, 13}, {9, 13}})};
+    case Icon::Logo:
+        return {line({{11.2, 11.2}, {14.6, 14.6}}), line({{7, 4.5}, {7, 9.5}})};
+    }
+    return {};
+}
+
+class LineIcon : public QIconEngine {
+public:
+    explicit LineIcon(Icon which)
+        : m_which(which)
+    {
+    }
+
+    QIconEngine* clone() const override { return new LineIcon(m_which); }
+
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override
+    {
+        QPixmap result(size);
+        result.fill(Qt::transparent);
+        QPainter painter(&result);
+        paint(&painter, result.rect(), mode, state);
+        return result;
+    }
+
+    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State) override
+    {
+        const Palette& colors = Theme::palette();
+        const Color ink = m_which == Icon::Logo ? colors.edge : mode == QIcon::Disabled ? colors.border : colors.text;
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->translate(rect.topLeft());
+        painter->scale(rect.width() / 16.0, rect.height() / 16.0);
+        painter->setPen(QPen(QColor(ink), 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+        for (const QPolygonF& stroke : strokes(m_which))
+            painter->drawPolyline(stroke);
+        if (const double radius = m_which == Icon::Logo ? 5.8 : 4.3; m_which == Icon::Search || m_which == Icon::Logo)
+            painter->drawEllipse(QPointF(7, 7), radius, radius);
+        if (m_which == Icon::Logo) { // a lens on two nodes, one removed and one added
+            painter->setPen(Qt::NoPen);
+            for (const auto& [y, color] : {std::pair(3.7, colors.removed), {7.8, colors.added}}) {
+                painter->setBrush(QColor(color));
+                painter->drawRoundedRect(QRectF(4.2, y, 5.6, 2.5), 0.8, 0.8);
+            }
+        }
+        painter->restore();
+    }
+
+private:
+    Icon m_which;
+};
+
+} // namespace
+
+QIcon icon(Icon which)
+{
+    return QIcon(new LineIcon(which));
+}
+
+} // namespace passlens

@@ -1,0 +1,209 @@
+#include "widgets/core/session.h"
+
+namespace passlens {
+namespace {
+
+/// The node that best shows a step: what took the subject's place, or else the subject.
+NodeId highlightOf(const Step& step, const Comparison& comparison)
+{
+    for (const Replacement& replacement : step.replacements) {
+        if (replacement.from == step.subject && comparison.program(Side::After).find(replacement.to))
+            return replacement.to;
+    }
+    return step.subject;
+}
+
+std::optional<NodeId> namesake(const Program& from, NodeId id, const Program& in)
+{
+    const Node& node = from.node(id);
+    for (const Graph& graph : in.graphs) {
+        const auto found =
+            std::ranges::find_if(graph.nodes, [&](NodeId each) { return in.node(each).name == node.name; });
+        if (graph.name == from.graph(node.graph).name && found != graph.nodes.end())
+            return *found;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Session::Session(Document& document)
+    : m_document(document)
+{
+    connect(&document, &Document::changed, this, &Session::adopt);
+}
+
+void Session::adopt(Document::Change change)
+{
+    const std::optional<Folding> earlier = std::move(m_folding);
+    const bool hadSteps = stepCount() > 0;
+    m_outline = m_document.outline();
+    m_layouter = std::make_shared<Layouter>(m_outline);
+    m_folding.emplace(m_outline);
+    if (change != Document::Change::Opened)
+        m_folding->adopt(*earlier);
+    m_isChangesOnly = m_isChangesOnly && stepCount() > 0;
+
+    if (change == Document::Change::Reloaded && (hadSteps || stepCount() == 0)) {
+        const std::size_t to = std::min(m_range.to, stepCount());
+        m_range = {std::min(m_range.from, to - (to > 0 ? 1 : 0)), to};
+        return layOut(Cause::Refresh);
+    }
+    m_isSelectionOwn = false;
+    goTo({0, std::min<std::size_t>(1, stepCount())});
+    layOut(change == Document::Change::Opened ? Cause::Opened : Cause::Step);
+}
+
+void Session::goTo(StepRange range)
+{
+    m_range = range;
+    std::vector<NodeId> wanted;
+    if (range.from < range.to)
+        wanted = Folding::nodesOf(m_outline->timeline->steps[range.from]);
+    if (const Scene::Item* item = m_isSelectionOwn && isCurrent() ? selectedItem() : nullptr; item && !item->group)
+        wanted.push_back(*m_selection.node);
+    m_folding->reveal(wanted);
+}
+
+void Session::showRange(StepRange range)
+{
+    if (!m_outline || range.to > stepCount())
+        return;
+    goTo(range);
+    layOut(Cause::Step);
+}
+
+void Session::showStep(std::size_t position)
+{
+    showRange({position - (position > 0 ? 1 : 0), position});
+}
+
+void Session::stepBy(int count)
+{
+    if (count > 0 || m_range.to > 0)
+        showStep(m_range.to + count);
+}
+
+void Session::stepByPass(bool isForward)
+{
+    if (!m_outline)
+        return;
+    StepRange wanted = isForward ? m_range : StepRange();
+    for (const PassRun& pass : m_outline->timeline->passes) {
+        if (pass.begin == pass.end || (isForward ? pass.end <= m_range.to : pass.end >= m_range.to))
+            continue;
+        wanted = {pass.begin, pass.end};
+        if (isForward)
+            break;
+    }
+    showRange(wanted);
+}
+
+const Scene::Item* Session::selectedItem() const
+{
+    if (m_selection.node)
+        return m_scene->itemOf(*m_selection.node);
+    return m_selection.group ? m_scene->itemOf(*m_selection.group) : nullptr;
+}
+
+void Session::select(const Selection& selection)
+{
+    m_isSelectionOwn = selection != Selection();
+    if (m_scene && std::exchange(m_selection, selection) != selection)
+        Q_EMIT selectionChanged();
+}
+
+void Session::reveal(NodeId node)
+{
+    if (!isCurrent())
+        return;
+    // A node that is on neither side is shown at the nearest step that added or erased it.
+    const std::vector<Step>& steps = timeline().steps;
+    std::size_t born = 0;
+    std::size_t erased = steps.size() + 1;
+    for (std::size_t position = 1; position <= steps.size(); ++position) {
+        for (const Edit& edit : steps[position - 1].edits) {
+            born = edit.id == node && !edit.before ? position : born;
+            erased = edit.id == node && !edit.after ? position : erased;
+        }
+    }
+    if (m_range.to < born || m_range.from >= erased || (m_range.from < born && m_range.to >= erased)) {
+        const std::size_t position = m_range.from >= erased ? erased : born;
+        m_range = {position - 1, position};
+    }
+    m_folding->reveal({node});
+    m_isChangesOnly = m_isChangesOnly && (m_scene->itemOf(node) || born > 0 || erased <= steps.size());
+    select({node});
+    layOut(Cause::Reveal);
+}
+
+void Session::setOpen(GroupId group, bool isOpen)
+{
+    if (!isCurrent())
+        return;
+    m_folding->setOpen(group, isOpen);
+    select({.group = group});
+    layOut(Cause::Fold);
+}
+
+void Session::setAllOpen(bool isOpen)
+{
+    if (!m_outline)
+        return;
+    m_folding->setAllOpen(isOpen);
+    layOut(isOpen ? Cause::Refresh : Cause::Opened);
+}
+
+void Session::setChangesOnly(bool isOn)
+{
+    m_isChangesOnly = isOn && stepCount() > 0;
+    showRange(m_range);
+}
+
+void Session::layOut(Cause cause)
+{
+    // A scene that is cancelled passes its cause on, if that moves the view farther.
+    m_cause = std::min(cause, m_cause.value_or(cause));
+    m_worker.start([this, layouter = m_layouter, range = m_range, folding = *m_folding,
+                    isChangesOnly = m_isChangesOnly](const Progress& progress) -> Worker::Delivery {
+        return [this, scene = layouter->scene(range, folding, isChangesOnly, progress)] { present(scene); };
+    });
+}
+
+void Session::present(const ScenePtr& scene)
+{
+    const ScenePtr previous = std::exchange(m_scene, scene);
+    const Cause cause = *std::exchange(m_cause, std::nullopt);
+    if (previous && previous->outline != scene->outline) {
+        const std::optional<NodeId> node = cause == Cause::Opened ? std::nullopt : m_selection.node;
+        m_selection = {node ? namesake(previous->outline->timeline->everything, *node, timeline().everything) : node};
+        m_trace.reset();
+    }
+    const bool isGone = m_selection != Selection() && !selectedItem() && cause != Cause::Reveal;
+    if (isGone || (!m_isSelectionOwn && cause <= Cause::Step)) {
+        m_isSelectionOwn = false;
+        m_selection = {};
+        if (m_range.from < m_range.to)
+            m_selection.node = highlightOf(timeline().steps[m_range.from], *scene->comparison);
+    }
+    updateTrace();
+    Q_EMIT sceneChanged(cause, previous);
+    Q_EMIT selectionChanged();
+}
+
+void Session::setTrace(std::optional<Direction> direction)
+{
+    m_trace.reset();
+    if (direction && m_selection.node)
+        m_trace.emplace(*m_selection.node, *direction);
+    updateTrace();
+    Q_EMIT traceChanged();
+}
+
+void Session::updateTrace()
+{
+    m_traced = m_trace ? PlaceSet(*m_scene->outline, trace(*m_scene->comparison, m_trace->first, m_trace->second))
+                       : PlaceSet();
+}
+
+} // namespace passlens

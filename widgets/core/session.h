@@ -1,0 +1,89 @@
+#pragma once
+
+#include "engine/graph/search.h"
+#include "engine/layout/layouter.h"
+#include "widgets/core/document.h"
+
+namespace passlens {
+
+/// What the user is looking at in a Document: the step, the folds and the selection. Every panel observes this one
+/// object, which is what links them. Changes take effect when their scene arrives from the layout thread.
+class Session : public QObject {
+    Q_OBJECT
+
+public:
+    /// A node, a group or nothing.
+    struct Selection {
+        std::optional<NodeId> node;
+        std::optional<GroupId> group;
+        bool operator==(const Selection&) const = default;
+    };
+    /// Why there is a new scene, which tells the view where to go.
+    enum class Cause { Opened, Step, Reveal, Fold, Refresh };
+
+    explicit Session(Document& document);
+
+    Document& document() const { return m_document; }
+    Worker& worker() { return m_worker; }
+    /// Null until the first one is laid out.
+    const ScenePtr& scene() const { return m_scene; }
+    /// Only while there is a scene.
+    const Timeline& timeline() const { return *m_scene->outline->timeline; }
+
+    /// As last asked for; the scene may lag behind.
+    StepRange range() const { return m_range; }
+    std::size_t stepCount() const { return m_outline ? m_outline->timeline->steps.size() : 0; }
+    /// Shows the step that leads to `position`. At 0 that is the model as it was read.
+    void showStep(std::size_t position);
+    void showRange(StepRange range);
+    void stepBy(int count);
+    /// Shows all of the next or the previous pass that changed something.
+    void stepByPass(bool isForward);
+
+    const Selection& selection() const { return m_selection; }
+    /// The selection's item in the scene, or null.
+    const Scene::Item* selectedItem() const;
+    void select(const Selection& selection);
+    /// Selects a node, opens the groups around it and brings it into view, at another step if it is not in this one.
+    void reveal(NodeId node);
+
+    void setOpen(GroupId group, bool isOpen);
+    void setAllOpen(bool isOpen);
+    bool isChangesOnly() const { return m_isChangesOnly; }
+    void setChangesOnly(bool isOn);
+
+    /// Dims all but what the selected node depends on, or what depends on it. Nothing ends the trace.
+    void setTrace(std::optional<Direction> direction);
+    const PlaceSet& traced() const { return m_traced; }
+
+Q_SIGNALS:
+    /// `previous` is the scene that was shown until now, if any.
+    void sceneChanged(passlens::Session::Cause cause, const passlens::ScenePtr& previous);
+    void selectionChanged();
+    void traceChanged();
+
+private:
+    void adopt(Document::Change change);
+    void goTo(StepRange range);
+    void layOut(Cause cause);
+    void present(const ScenePtr& scene);
+    void updateTrace();
+    /// Ids mean nothing until the scene of a new outline has arrived.
+    bool isCurrent() const { return m_scene && m_scene->outline == m_outline; }
+
+    Document& m_document;
+    OutlinePtr m_outline;
+    std::optional<Folding> m_folding;
+    std::shared_ptr<Layouter> m_layouter; ///< used by the worker alone
+    StepRange m_range;
+    bool m_isChangesOnly = false;
+    std::optional<Cause> m_cause; ///< of the scene that is on its way
+    ScenePtr m_scene;
+    Selection m_selection;
+    bool m_isSelectionOwn = false; ///< the user made it, so steps leave it alone
+    std::optional<std::pair<NodeId, Direction>> m_trace;
+    PlaceSet m_traced;
+    Worker m_worker;
+};
+
+} // namespace passlens

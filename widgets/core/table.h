@@ -1,0 +1,26 @@
+#pragma once
+
+#include <QAbstractTableModel>
+#include <QTableView>
+
+namespace passlens {
+
+/// A read-only list with columns. Cells are asked for only while they are on screen, so it may be very long.
+class Table : public QTableView {
+public:
+    /// Gives the data of one cell for one Qt::ItemDataRole.
+    using Cells = std::function<QVariant(int row, int column, int role)>;
+
+    Table(const QString& name, int columns, Cells cells);
+
+    /// Call whenever the rows have become others.
+    void setRowCount(int rows);
+    /// Also sets the rows' height from the font.
+    void setRowFont(const QFont& font, int padding);
+
+private:
+    class Model;
+    Model* m_model;
+};
+
+} // namespace passlens

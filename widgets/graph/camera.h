@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/layout/geometry.h"
+
+#include <QObject>
+#include <QPointF>
+#include <QSizeF>
+
+namespace passlens {
+
+/// Which part of the scene is on screen. Both panes look through one camera, which is what links them.
+class Camera : public QObject {
+    Q_OBJECT
+
+public:
+    double zoom() const { return m_zoom; }
+    /// The part of the scene that a pane shows.
+    Rect area() const;
+    QPointF toScene(QPointF pixel) const { return QPointF(area().x, area().y) + pixel / m_zoom; }
+    QPointF toPixel(QPointF point) const { return (point - QPointF(area().x, area().y)) * m_zoom; }
+
+    void setViewport(QSizeF size);
+    /// The camera never leaves these bounds altogether.
+    void setBounds(const Rect& bounds) { m_bounds = bounds; }
+
+    void centerOn(QPointF point);
+    void panBy(QPointF pixels) { centerOn(m_center - pixels / m_zoom); }
+    /// Keeps the point under `pixel` where it is. Without one, the middle.
+    void setZoom(double zoom, std::optional<QPointF> pixel = {});
+    /// Shows all of `rect` if that takes no zoom outside the limits, and else its top.
+    void fit(const Rect& rect, double leastZoom = 0, double mostZoom = 1);
+    /// Moves only if `rect` is not in view.
+    void ensureVisible(const Rect& rect);
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    QSizeF m_viewport{1, 1};
+    Rect m_bounds;
+    QPointF m_center;
+    double m_zoom = 1;
+};
+
+} // namespace passlens

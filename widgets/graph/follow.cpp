@@ -1,0 +1,98 @@
+#include "widgets/graph/follow.h"
+
+#include <cmath>
+
+namespace passlens {
+namespace {
+
+constexpr double readableZoom = 0.8;
+
+QPointF topOf(const Scene::Item& item)
+{
+    return {item.rect.centerX(), item.rect.y};
+}
+
+/// The item of `scene` that shows what `item` of `earlier` did. Ids hold within an outline, and names beyond it.
+const Scene::Item* successor(const Scene& earlier, const Scene::Item& item, const Scene& scene)
+{
+    if (earlier.outline == scene.outline)
+        return item.group ? scene.itemOf(*item.group) : scene.itemOf(earlier.nodeOf(item));
+    const std::string& name = earlier.outline->timeline->everything.node(earlier.nodeOf(item)).name;
+    for (const NodeId id : scene.outline->order) {
+        if (scene.outline->timeline->everything.node(id).name == name)
+            return scene.itemOf(id);
+    }
+    return nullptr;
+}
+
+void holdStill(Camera& camera, const Scene& earlier, const Session& session, const Rect& area)
+{
+    const Scene& scene = *session.scene();
+    const Session::Selection& selection = session.selection();
+    std::vector<const Scene::Item*> anchors;
+    for (const Scene::Item& item : earlier.items) {
+        if (!item.isOpen && item.rect.intersects(area))
+            anchors.push_back(&item);
+    }
+    std::ranges::sort(anchors, {},
+                      [&](const Scene::Item* item) { return std::abs(item->rect.y - area.y - area.height / 2); });
+    if (earlier.outline == scene.outline && selection != Session::Selection()) {
+        const Scene::Item* selected =
+            selection.node ? earlier.itemOf(*selection.node) : earlier.itemOf(*selection.group);
+        if (selected && selected->rect.intersects(area))
+            anchors.insert(anchors.begin(), selected);
+    }
+    anchors.resize(std::min<std::size_t>(anchors.size(), 8));
+    for (const Scene::Item* anchor : anchors) {
+        if (const Scene::Item* now = successor(earlier, *anchor, scene))
+            return camera.panBy((topOf(*anchor) - topOf(*now)) * camera.zoom());
+    }
+    camera.panBy({}); // back inside the new bounds
+}
+
+/// What to show of the first step in the range: its subject, and what was put in its place.
+std::optional<Rect> stepArea(const Scene& scene, double height)
+{
+    const StepRange range = scene.comparison->range();
+    if (range.from == range.to)
+        return std::nullopt;
+    std::optional<Rect> area;
+    for (const NodeId id : Folding::nodesOf(scene.outline->timeline->steps[range.from])) {
+        const Scene::Item* item = scene.itemOf(id);
+        while (item && item->parent != 0 && scene.items[item->parent].mark != Mark::None)
+            item = &scene.items[item->parent];
+        if (item && !area)
+            area = item->rect;
+        else if (item && (item->sharesPlace || area->united(item->rect).height < height))
+            area = area->united(item->rect);
+    }
+    return area;
+}
+
+} // namespace
+
+void followScene(Camera& camera, const Session& session, Session::Cause cause, const Scene* previous)
+{
+    using Cause = Session::Cause;
+    const Scene& scene = *session.scene();
+    const Rect before = camera.area();
+    camera.setBounds(scene.bounds());
+    if (cause == Cause::Opened || !previous)
+        camera.fit(scene.bounds(), readableZoom);
+    else
+        holdStill(camera, *previous, session, before);
+
+    std::optional<Rect> target;
+    if (cause == Cause::Reveal && session.selectedItem())
+        target = session.selectedItem()->rect;
+    else if (cause <= Cause::Step)
+        target = stepArea(scene, camera.area().height);
+    if (target && camera.zoom() < readableZoom / 2)
+        camera.setZoom(readableZoom);
+    if (target && cause == Cause::Opened && scene.bounds().height > camera.area().height)
+        camera.fit(*target, readableZoom);
+    else if (target)
+        camera.ensureVisible(target->grown(8));
+}
+
+} // namespace passlens

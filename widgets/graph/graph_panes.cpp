@@ -1,0 +1,105 @@
+#include "widgets/graph/graph_panes.h"
+
+#include "widgets/core/convert.h"
+#include "widgets/core/theme.h"
+#include "widgets/graph/breadcrumb.h"
+#include "widgets/graph/follow.h"
+#include "widgets/graph/minimap.h"
+#include "widgets/graph/text_diff.h"
+
+#include <QBoxLayout>
+#include <QCoreApplication>
+#include <QStackedLayout>
+
+namespace passlens {
+
+GraphPanes::GraphPanes(Session& session, const Finder& finder)
+    : m_session(session)
+    , m_panes{makePane(Side::Before, finder), makePane(Side::After, finder)}
+    , m_stack(new QStackedLayout)
+{
+    // The lines between the parts are this background, seen through gaps of one pixel.
+    setBackgroundRole(QPalette::Mid);
+    setAutoFillBackground(true);
+
+    auto* graphs = new QWidget;
+    auto* row = new QHBoxLayout(graphs);
+    row->setContentsMargins({});
+    row->setSpacing(1);
+    for (const Pane& pane : m_panes)
+        row->addWidget(pane.frame, 1);
+    row->addWidget(new Minimap(session, finder, m_camera));
+
+    auto* breadcrumb = new Breadcrumb(session, m_camera);
+    breadcrumb->setBackgroundRole(QPalette::Window);
+    breadcrumb->setAutoFillBackground(true);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(1, 1, 1, 1);
+    column->setSpacing(1);
+    column->addWidget(breadcrumb);
+    column->addLayout(m_stack, 1);
+    m_stack->addWidget(graphs);
+    m_stack->addWidget(new TextDiff(session));
+    setFocusProxy(&view(Side::After));
+
+    connect(&Theme::instance(), &Theme::changed, this, &GraphPanes::updateCaptions);
+    connect(&session, &Session::sceneChanged, this, [this](Session::Cause cause, const ScenePtr& previous) {
+        m_panes[0].frame->setVisible(!m_session.timeline().steps.empty());
+        updateCaptions();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest); // the camera needs the panes' final size
+        followScene(m_camera, m_session, cause, previous.get());
+    });
+}
+
+GraphPanes::Pane GraphPanes::makePane(Side side, const Finder& finder)
+{
+    const Pane pane{new QWidget, new QLabel, new GraphView(side, m_session, finder, m_camera)};
+    pane.caption->setTextFormat(Qt::RichText);
+    pane.caption->setContentsMargins(10, 0, 10, 0);
+    pane.caption->setFixedHeight(fontMetrics().height() + 12);
+    pane.caption->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    pane.caption->setBackgroundRole(QPalette::Base);
+    pane.caption->setAutoFillBackground(true);
+    auto* column = new QVBoxLayout(pane.frame);
+    column->setContentsMargins({});
+    column->setSpacing(1);
+    column->addWidget(pane.caption);
+    column->addWidget(pane.view, 1);
+    return pane;
+}
+
+void GraphPanes::setTextShown(bool isShown)
+{
+    m_stack->setCurrentIndex(isShown ? 1 : 0);
+    (isShown ? m_stack->currentWidget() : this)->setFocus();
+}
+
+void GraphPanes::updateCaptions()
+{
+    if (!m_session.scene())
+        return;
+    const Comparison& comparison = *m_session.scene()->comparison;
+    std::array<std::size_t, 4> counts{};
+    for (std::size_t id = 0; id < comparison.timeline().everything.nodes.size(); ++id)
+        ++counts[indexOf(comparison.mark(static_cast<NodeId>(id)))];
+
+    const auto part = [](const QString& text, Color color) {
+        return QString(" &nbsp; <span style='color: %1'>%2</span>").arg(QColor(color).name(), text);
+    };
+    const auto marks = [&](Mark mark, const QString& word) {
+        const std::size_t count = counts[indexOf(mark)];
+        return count == 0
+                   ? QString()
+                   : part(QString("%1%2 %3").arg(toQt(signOf(mark))).arg(count).arg(word), Theme::palette().of(mark));
+    };
+    const auto size = [&](Side side) {
+        return part(toQt(counted(comparison.program(side).nodeCount(), "node")), Theme::palette().muted);
+    };
+    const QString after = comparison.timeline().steps.empty() ? tr("Graph") : tr("After");
+    m_panes[0].caption->setText("<b>" + tr("Before") + "</b>" + size(Side::Before)
+                                + marks(Mark::Removed, tr("removed")));
+    m_panes[1].caption->setText("<b>" + after + "</b>" + size(Side::After) + marks(Mark::Added, tr("added"))
+                                + marks(Mark::Changed, tr("changed")));
+}
+
+} // namespace passlens

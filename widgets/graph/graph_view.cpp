@@ -1,0 +1,203 @@
+#include "widgets/graph/graph_view.h"
+
+#include "widgets/core/convert.h"
+#include "widgets/core/theme.h"
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include <cmath>
+
+namespace passlens {
+
+GraphView::GraphView(Side side, Session& session, const Finder& finder, Camera& camera)
+    : m_side(side)
+    , m_session(session)
+    , m_finder(finder)
+    , m_camera(camera)
+{
+    setAccessibleName(side == Side::Before ? tr("Graph before") : tr("Graph after"));
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    setFocusPolicy(Qt::StrongFocus);
+    setMinimumSize(160, 120);
+    const auto repaint = qOverload<>(&QWidget::update);
+    connect(&camera, &Camera::changed, this, repaint);
+    connect(&finder, &Finder::changed, this, repaint);
+    connect(&session, &Session::traceChanged, this, repaint);
+    connect(&session, &Session::selectionChanged, this, [this] {
+        const Scene::Item* item = m_session.selectedItem();
+        setAccessibleDescription(item ? toQt(item->card(m_side).title + " " + item->card(m_side).labelName)
+                                      : QString());
+        update();
+    });
+}
+
+View GraphView::view() const
+{
+    Rect area = m_camera.area();
+    area.width = width() / m_camera.zoom(); // the two panes may differ by a pixel
+    return {m_side,
+            area,
+            m_camera.zoom(),
+            &Theme::palette(),
+            m_session.selectedItem(),
+            &m_finder.places(),
+            &m_session.traced()};
+}
+
+QPoint GraphView::titlePosition(const Scene::Item& item) const
+{
+    const Rect box = item.box(m_side);
+    return m_camera.toPixel({box.centerX(), box.y + std::min(box.height, metrics::headerHeight) / 2}).toPoint();
+}
+
+void GraphView::paintEvent(QPaintEvent*)
+{
+    QPainter painter(this);
+    painter.fillRect(rect(), QColor(Theme::palette().canvas));
+    if (!m_session.scene())
+        return;
+    const View shown = view();
+    m_painter.paint(painter, draw(*m_session.scene(), shown), shown.area, shown.zoom);
+}
+
+void GraphView::resizeEvent(QResizeEvent*)
+{
+    if (m_side == Side::After)
+        m_camera.setViewport(size());
+}
+
+bool GraphView::event(QEvent* event)
+{
+    if (event->type() == QEvent::NativeGesture) {
+        const auto* gesture = static_cast<QNativeGestureEvent*>(event);
+        if (gesture->gestureType() == Qt::ZoomNativeGesture) {
+            m_camera.setZoom(m_camera.zoom() * (1 + gesture->value()), gesture->position());
+            return true;
+        }
+    } else if (event->type() == QEvent::ToolTip) {
+        const auto* help = static_cast<QHelpEvent*>(event);
+        QToolTip::showText(help->globalPos(), toolTipAt(help->pos()), this,
+                           QRect(help->pos(), QSize(1, 1)).adjusted(-8, -8, 8, 8));
+        return true;
+    }
+    return QWidget::event(event);
+}
+
+QString GraphView::toolTipAt(QPointF pixel) const
+{
+    const Scene::Item* item = itemAt(pixel);
+    if (!item)
+        return {};
+    const Scene& scene = *m_session.scene();
+    if (item->group)
+        return plainToolTip(scene.outline->group(*item->group).title + "\nDouble-click to "
+                            + (item->isOpen ? "fold" : "unfold"));
+    const Node& node = scene.comparison->program(m_side).node(scene.nodeOf(*item));
+    const std::optional<SourceLine> line = node.origin.sourceLine();
+    return plainToolTip(node.name + "  " + elided(node.value->text(), 200)
+                        + (line ? "\n" + line->location() + "  " + line->code : ""));
+}
+
+void GraphView::wheelEvent(QWheelEvent* event)
+{
+    if (event->modifiers().testFlag(Qt::ControlModifier))
+        return m_camera.setZoom(m_camera.zoom() * std::pow(1.2, event->angleDelta().y() / 120.0), event->position());
+    const QPointF delta = event->pixelDelta().isNull() ? event->angleDelta() : event->pixelDelta();
+    m_camera.panBy(event->modifiers().testFlag(Qt::ShiftModifier) && delta.x() == 0 ? delta.transposed() : delta);
+}
+
+void GraphView::mousePressEvent(QMouseEvent* event)
+{
+    if (event->button() == Qt::RightButton)
+        return select(itemAt(event->position()));
+    m_grip = event->position();
+}
+
+void GraphView::mouseMoveEvent(QMouseEvent* event)
+{
+    if (!m_grip
+        || (!m_isDragging && (event->position() - *m_grip).manhattanLength() < QApplication::startDragDistance() / 2.0))
+        return;
+    if (!std::exchange(m_isDragging, true))
+        setCursor(Qt::ClosedHandCursor);
+    m_camera.panBy(event->position() - *std::exchange(m_grip, event->position()));
+}
+
+void GraphView::mouseReleaseEvent(QMouseEvent* event)
+{
+    if (m_grip && !m_isDragging && event->button() == Qt::LeftButton)
+        select(itemAt(event->position()));
+    m_grip.reset();
+    m_isDragging = false;
+    unsetCursor();
+}
+
+void GraphView::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    toggle(itemAt(event->position()));
+}
+
+void GraphView::keyPressEvent(QKeyEvent* event)
+{
+    const Scene::Item* selected = m_session.selectedItem();
+    switch (event->key()) {
+    case Qt::Key_Up:
+    case Qt::Key_Down:
+        return selectNeighbour(event->key() == Qt::Key_Down);
+    case Qt::Key_PageUp:
+    case Qt::Key_PageDown:
+        return m_camera.panBy({0, (event->key() == Qt::Key_PageUp ? 0.85 : -0.85) * height()});
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+        return toggle(selected);
+    case Qt::Key_Backspace:
+        return toggle(selected && selected->parent != 0 ? &m_session.scene()->items[selected->parent] : nullptr);
+    default:
+        QWidget::keyPressEvent(event);
+    }
+}
+
+const Scene::Item* GraphView::itemAt(QPointF pixel) const
+{
+    if (!m_session.scene())
+        return nullptr;
+    const QPointF point = m_camera.toScene(pixel);
+    const Scene::Item& item = m_session.scene()->itemAt(m_side, point.x(), point.y());
+    const bool isInside = item.isOpen && point.y() > item.rect.y + metrics::headerHeight;
+    return item.group == GroupId::Root || isInside ? nullptr : &item;
+}
+
+void GraphView::select(const Scene::Item* item)
+{
+    if (item && !item->group)
+        m_session.select({m_session.scene()->nodeOf(*item)});
+    else
+        m_session.select({.group = item ? item->group : std::nullopt});
+}
+
+/// Goes through the leaves in execution order, which reaches every one.
+void GraphView::selectNeighbour(bool isBelow)
+{
+    if (!m_session.scene())
+        return;
+    const std::vector<Scene::Item>& items = m_session.scene()->items;
+    const std::ptrdiff_t step = isBelow ? 1 : -1;
+    std::ptrdiff_t index = m_session.selectedItem() ? m_session.selectedItem() - items.data() : 0;
+    for (index += step; index > 0 && index < std::ssize(items); index += step) {
+        if (!items[index].isOpen && items[index].sides.has(m_side)) {
+            select(&items[index]);
+            return m_camera.ensureVisible(items[index].rect);
+        }
+    }
+}
+
+void GraphView::toggle(const Scene::Item* item)
+{
+    if (item && item->group)
+        m_session.setOpen(*item->group, !item->isOpen);
+}
+
+} // namespace passlens

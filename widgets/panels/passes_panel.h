@@ -1,0 +1,24 @@
+#pragma once
+
+#include "widgets/core/document.h"
+
+#include <QTreeWidget>
+
+namespace passlens {
+
+/// Every pass with its options, as boxes to tick. Passes run in the order in which they were ticked.
+class PassesPanel : public QTreeWidget {
+    Q_OBJECT
+
+public:
+    explicit PassesPanel(Document& document);
+
+private:
+    void showPipeline();
+    void apply(QTreeWidgetItem* item);
+
+    Document& m_document;
+    Pipeline m_pipeline; ///< as shown, which is ahead of the document while passes run
+};
+
+} // namespace passlens

@@ -1,0 +1,144 @@
+#include "widgets/spec/spec_editor.h"
+
+#include "engine/support/files.h"
+#include "widgets/core/convert.h"
+#include "widgets/core/theme.h"
+#include "widgets/spec/hex_view.h"
+#include "widgets/spec/spec_form.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QToolButton>
+
+namespace passlens {
+namespace {
+
+QLabel* heading(const QString& text)
+{
+    auto* label = new QLabel(text);
+    QFont font = label->font();
+    font.setBold(true);
+    label->setFont(font);
+    return label;
+}
+
+QPlainTextEdit* codeView(const QString& name, int lines)
+{
+    auto* view = new QPlainTextEdit;
+    view->setAccessibleName(name);
+    view->setReadOnly(true);
+    view->setFont(Theme::monospace());
+    view->setWordWrapMode(QTextOption::WrapAnywhere);
+    view->setMinimumHeight(view->fontMetrics().height() + 12);
+    view->setMaximumHeight(lines * view->fontMetrics().lineSpacing() + 14);
+    return view;
+}
+
+} // namespace
+
+/// Undo and redo are the same swap of two specs.
+class SpecEditor::Change : public QUndoCommand {
+public:
+    Change(SpecEditor& editor, Spec other, const QString& text)
+        : QUndoCommand(text)
+        , m_editor(editor)
+        , m_other(std::move(other))
+    {
+    }
+
+    void undo() override { redo(); }
+    void redo() override
+    {
+        std::swap(m_editor.m_spec, m_other);
+        m_editor.refresh();
+    }
+
+private:
+    SpecEditor& m_editor;
+    Spec m_other;
+};
+
+SpecEditor::SpecEditor()
+    : m_form(new SpecForm(m_spec.kind()))
+    , m_buttons(new QWidget)
+    , m_warnings(new QLabel)
+    , m_size(heading({}))
+    , m_hex(new HexView)
+    , m_json(codeView(tr("Spec as JSON"), 1))
+    , m_python(codeView(tr("Spec as Python"), 9))
+{
+    setAccessibleName(tr("Compile spec"));
+    m_warnings->setAccessibleName(tr("Spec warnings"));
+    m_warnings->setTextFormat(Qt::PlainText);
+    m_warnings->setWordWrap(true);
+    auto* key = new QLabel(toQt(m_spec.kind().key));
+    key->setForegroundRole(QPalette::PlaceholderText);
+    key->setTextInteractionFlags(Qt::TextSelectableByMouse);
+
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(12, 12, 12, 12);
+    for (QWidget* part :
+         std::initializer_list<QWidget*>{heading(toQt(m_spec.kind().title)), key, m_form, m_warnings, m_buttons})
+        column->addWidget(part);
+    for (const auto& [title, part] : {std::pair<QLabel*, QWidget*>(m_size, m_hex),
+                                      {heading(tr("JSON")), m_json},
+                                      {heading(tr("Python")), m_python}}) {
+        column->addSpacing(6);
+        column->addWidget(title);
+        column->addWidget(part, 1);
+    }
+
+    connect(m_form, &SpecForm::pointedAt, m_hex, &HexView::setLitField);
+    connect(m_form, &SpecForm::edited, this, [this](std::size_t field, std::int64_t value) {
+        Spec edited = m_spec;
+        edited.setValue(field, value);
+        if (edited != m_spec)
+            m_history.push(new Change(*this, edited, tr("Change %1").arg(toQt(m_spec.kind().fields[field].name))));
+    });
+    connect(&Theme::instance(), &Theme::changed, this, &SpecEditor::refresh);
+    refresh();
+}
+
+void SpecEditor::addButtons(const QList<QAction*>& left, const QList<QAction*>& right)
+{
+    auto* row = new QHBoxLayout(m_buttons);
+    row->setContentsMargins({});
+    for (QAction* action : left + right) {
+        auto* button = new QToolButton;
+        button->setDefaultAction(action);
+        button->setAutoRaise(left.contains(action));
+        if (action == right.front())
+            row->addStretch();
+        row->addWidget(button);
+    }
+}
+
+void SpecEditor::open(const QString& path)
+{
+    const Spec opened = Spec::open(toPath(path));
+    m_history.push(new Change(*this, opened, tr("Open Spec")));
+}
+
+void SpecEditor::exportTo(const QString& path) const
+{
+    saveFile(toPath(path), m_spec.encode());
+}
+
+void SpecEditor::refresh()
+{
+    const std::string bytes = m_spec.encode();
+    m_form->display(m_spec);
+    m_hex->setBytes(m_spec.kind(), bytes);
+    m_size->setText(toQt(counted(bytes.size(), "byte")));
+    m_json->setPlainText(toQt(m_spec.json()));
+    m_python->setPlainText(toQt(m_spec.python()).trimmed());
+
+    QPalette colors;
+    colors.setColor(QPalette::WindowText, QColor(Theme::palette().warning));
+    m_warnings->setPalette(colors);
+    m_warnings->setText(toQt(joined(m_spec.warnings(), "\n", [](const std::string& text) { return "▲ " + text; })));
+    m_warnings->setHidden(m_warnings->text().isEmpty());
+}
+
+} // namespace passlens

@@ -1,0 +1,101 @@
+#include "widgets/window/file_dialogs.h"
+
+#include "widgets/core/convert.h"
+#include "widgets/graph/export_view.h"
+#include "widgets/graph/graph_panes.h"
+#include "widgets/spec/spec_editor.h"
+#include "widgets/window/main_window.h"
+
+#include <QFileDialog>
+#include <QStatusBar>
+
+namespace passlens {
+namespace {
+
+struct FileType {
+    QString description;
+    QString extension;
+};
+
+const FileType modelType{"Exported programs", "pt2"};
+
+FileType specType(MainWindow& window)
+{
+    return {"Compile specs", toQt(window.specEditor().spec().kind().extension)};
+}
+
+QFileInfo modelFile(MainWindow& window)
+{
+    return QFileInfo(window.session().document().path());
+}
+
+/// Shows a dialog without blocking. With a `suggestion` it is for saving, and else for opening.
+void ask(MainWindow& window, const QString& title, const QList<FileType>& types, const QString& suggestion,
+         const std::function<void(const QString&)>& use)
+{
+    auto* dialog = new QFileDialog(&window, title, modelFile(window).path());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QStringList filters;
+    for (const FileType& type : types)
+        filters << QString("%1 (*.%2)").arg(type.description, type.extension);
+    if (suggestion.isEmpty()) {
+        dialog->setNameFilters(filters << QObject::tr("All files (*)"));
+        dialog->setFileMode(QFileDialog::ExistingFile);
+    } else {
+        dialog->setNameFilters(filters);
+        dialog->setAcceptMode(QFileDialog::AcceptSave);
+        dialog->setDefaultSuffix(types.front().extension);
+        dialog->selectFile(suggestion + "." + types.front().extension);
+        QObject::connect(dialog, &QFileDialog::filterSelected, dialog, [=](const QString& filter) {
+            dialog->setDefaultSuffix(types.value(filters.indexOf(filter)).extension);
+        });
+    }
+    QObject::connect(dialog, &QFileDialog::fileSelected, &window, use);
+    dialog->open();
+}
+
+void reportExport(MainWindow& window, const QString& path, const std::function<void()>& write)
+{
+    if (window.attempt(write))
+        window.statusBar()->showMessage(QObject::tr("Exported %1").arg(path));
+}
+
+} // namespace
+
+void askToOpenModel(MainWindow& window)
+{
+    ask(window, QObject::tr("Open a Model"), {modelType}, {}, [&window](const QString& path) { window.open(path); });
+}
+
+void askToOpenSpec(MainWindow& window)
+{
+    ask(window, QObject::tr("Open a Compile Spec"), {specType(window)}, {},
+        [&window](const QString& path) { window.openSpec(path); });
+}
+
+void askToSaveModel(MainWindow& window, bool isFinal)
+{
+    const std::size_t last = window.session().stepCount();
+    const std::size_t position = isFinal ? last : window.session().range().to;
+    const QString ending = position == last ? "-rewritten" : QString("-step-%1").arg(position);
+    ask(window, QObject::tr("Save the Model After Step %1 of %2").arg(position).arg(last), {modelType},
+        modelFile(window).completeBaseName() + ending,
+        [&window, position](const QString& path) { window.session().document().save(path, position); });
+}
+
+void askToExportSpec(MainWindow& window)
+{
+    ask(window, QObject::tr("Export the Compile Spec"), {specType(window)}, toQt(window.specEditor().spec().kind().key),
+        [&window](const QString& path) { reportExport(window, path, [&] { window.specEditor().exportTo(path); }); });
+}
+
+void askToExportView(MainWindow& window)
+{
+    ask(window, QObject::tr("Export the View"), {{"SVG", "svg"}, {"PNG", "png"}, {"PDF", "pdf"}},
+        modelFile(window).completeBaseName(), [&window](const QString& path) {
+            reportExport(window, path,
+                         [&] { exportView(*window.session().scene(), window.panes().view(Side::After).view(), path); });
+        });
+}
+
+} // namespace passlens

@@ -1,0 +1,231 @@
+#include "widgets/window/main_window.h"
+
+#include "engine/support/error.h"
+#include "widgets/core/icons.h"
+#include "widgets/core/convert.h"
+#include "widgets/graph/graph_panes.h"
+#include "widgets/panels/findings_panel.h"
+#include "widgets/panels/inspector.h"
+#include "widgets/panels/passes_panel.h"
+#include "widgets/panels/steps_panel.h"
+#include "widgets/spec/spec_editor.h"
+#include "widgets/window/activity_bar.h"
+#include "widgets/window/banner.h"
+#include "widgets/window/menus.h"
+#include "widgets/window/preferences.h"
+#include "widgets/window/start_screen.h"
+
+#include <QBoxLayout>
+#include <QDockWidget>
+#include <QDropEvent>
+#include <QFile>
+#include <QFileInfo>
+#include <QMimeData>
+#include <QScreen>
+#include <QStackedLayout>
+#include <QStatusBar>
+#include <QToolBar>
+
+namespace passlens {
+
+bool MainWindow::isSpec(const QString& path)
+{
+    QFile file(path);
+    const QByteArray start = QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) ? file.read(8) : QByteArray();
+    return !start.startsWith("PK") && std::ranges::any_of(specKinds(), [&](const SpecKind& kind) {
+        return start.mid(4).toStdString() == kind.identifier || QFileInfo(path).suffix() == toQt(kind.extension);
+    });
+}
+
+MainWindow::MainWindow(Document& document)
+    : m_document(document)
+    , m_session(document)
+    , m_finder(m_session)
+    , m_banner(new Banner)
+    , m_panes(new GraphPanes(m_session, m_finder))
+    , m_specEditor(new SpecEditor)
+    , m_pages(new QStackedLayout)
+{
+    setWindowIcon(icon(Icon::Logo));
+    setAcceptDrops(true);
+    resize(QSize(1480, 920).boundedTo(screen()->availableSize().expandedTo({1280, 800})));
+
+    auto* start = new StartScreen;
+    auto* column = new QVBoxLayout;
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    setCentralWidget(new QWidget);
+    centralWidget()->setLayout(column);
+    column->addWidget(m_banner);
+    column->addLayout(m_pages, 1);
+    m_pages->addWidget(start);
+    m_pages->addWidget(m_panes);
+    start->setMinimumSize(1, 1); // its lists must not keep the panes from shrinking
+
+    addPanels();
+    addMenus(*this);
+    const std::vector<Worker*> workers{&document.loader(), &document.saver(), &m_session.worker()};
+    statusBar()->addPermanentWidget(new ActivityBar(workers));
+    statusBar()->setSizeGripEnabled(false);
+
+    preferences::restoreLayout(*this);
+    m_workspace = saveState();
+    for (QWidget* part : findChildren<QDockWidget*>())
+        part->hide();
+    findChild<QToolBar*>()->hide();
+
+    connect(start, &StartScreen::openRequested, findChild<QAction*>("open"), &QAction::trigger);
+    connect(start, &StartScreen::sampleChosen, this, &MainWindow::openSample);
+    connect(start, &StartScreen::fileChosen, this, &MainWindow::open);
+    connect(this, &MainWindow::failed, this,
+            [this](const QString& message) { m_banner->display(Severity::Error, message); });
+    for (const Worker* worker : workers)
+        connect(worker, &Worker::failed, this, &MainWindow::failed);
+    connect(&document, &Document::changed, this, &MainWindow::documentChanged);
+    connect(&document, &Document::saved, this, [this](const QString& path, std::size_t position) {
+        statusBar()->showMessage(tr("Saved %1 after step %2 of %3")
+                                     .arg(path, QString::number(position), QString::number(m_session.stepCount())));
+    });
+}
+
+MainWindow::~MainWindow()
+{
+    // The panels refer to members, which would otherwise go first.
+    qDeleteAll(findChildren<QDockWidget*>());
+    delete findChild<QToolBar*>();
+    delete takeCentralWidget();
+}
+
+QDockWidget* MainWindow::addPanel(const QString& name, const QString& title, QWidget* panel, Qt::DockWidgetArea area)
+{
+    auto* dock = new QDockWidget(title, this);
+    dock->setObjectName(name);
+    dock->setFeatures(QDockWidget::DockWidgetMovable | QDockWidget::DockWidgetClosable);
+    dock->setWidget(panel);
+    addDockWidget(area, dock);
+    return dock;
+}
+
+void MainWindow::addPanels()
+{
+    auto* findings = new FindingsPanel(m_session);
+    QDockWidget* passesDock = addPanel("passes", tr("Passes"), new PassesPanel(m_document), Qt::LeftDockWidgetArea);
+    QDockWidget* stepsDock = addPanel("steps", tr("Steps"), new StepsPanel(m_session), Qt::LeftDockWidgetArea);
+    QDockWidget* nodeDock = addPanel("node", tr("Node"), new Inspector(m_session), Qt::RightDockWidgetArea);
+    QDockWidget* findingsDock = addPanel("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
+    m_specDock = addPanel("spec", tr("Spec"), m_specEditor, Qt::RightDockWidgetArea);
+
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    tabifyDockWidget(nodeDock, m_specDock);
+    nodeDock->raise();
+    resizeDocks({stepsDock, nodeDock}, {250, 330}, Qt::Horizontal);
+    resizeDocks({passesDock, stepsDock, findingsDock}, {210, 600, 110}, Qt::Vertical);
+    findingsDock->hide();
+
+    // It takes room only while it has something to say.
+    connect(findings, &FindingsPanel::countChanged, findingsDock, [findingsDock](int count) {
+        findingsDock->setWindowTitle(count > 0 ? tr("Findings (%1)").arg(count) : tr("Findings"));
+        findingsDock->setVisible(count > 0);
+    });
+}
+
+void MainWindow::showWorkspace()
+{
+    if (m_workspace.isEmpty())
+        return;
+    restoreState(std::exchange(m_workspace, {}));
+    findChild<QToolBar*>()->show();
+}
+
+void MainWindow::showSpecEditor()
+{
+    if (m_document.outline())
+        showWorkspace();
+    m_specDock->show();
+    m_specDock->raise();
+}
+
+void MainWindow::documentChanged(Document::Change change)
+{
+    const Source& source = *m_document.outline()->timeline->initial.source;
+    m_banner->hide();
+    statusBar()->showMessage(change == Document::Change::Reloaded
+                                 ? tr("Reloaded at %1").arg(QTime::currentTime().toString())
+                                 : toQt(elided(source.producer, 80)));
+    if (change != Document::Change::Opened)
+        return;
+    if (!source.warnings.empty())
+        m_banner->display(Severity::Warning, toQt(joined(source.warnings, "\n")));
+    setWindowFilePath(m_document.path());
+    preferences::addRecentFile(m_document.path());
+    showWorkspace();
+    m_pages->setCurrentWidget(m_panes);
+    m_panes->setFocus();
+}
+
+bool MainWindow::attempt(const std::function<void()>& work)
+{
+    try {
+        work();
+        return true;
+    } catch (const Error& error) {
+        Q_EMIT failed(toQt(error.what()));
+        return false;
+    }
+}
+
+void MainWindow::open(const QString& path)
+{
+    if (isSpec(path))
+        openSpec(path);
+    else
+        m_document.open(path);
+}
+
+void MainWindow::openSample(const Sample& sample)
+{
+    attempt([&] { m_document.open(sample.unpack(), Pipeline::parse(sample.passes)); });
+}
+
+void MainWindow::openSpec(const QString& path)
+{
+    if (!attempt([&] { m_specEditor->open(path); }))
+        return;
+    m_banner->hide();
+    showSpecEditor();
+}
+
+bool MainWindow::isBusy()
+{
+    return m_document.loader().isBusy() || m_document.saver().isBusy() || m_session.worker().isBusy()
+           || m_finder.isBusy();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event)
+{
+    if (m_document.saver().isBusy()) { // closing would cancel the save
+        statusBar()->showMessage(tr("The window will close once the model is saved."));
+        connect(&m_document, &Document::saved, this, &QWidget::close, Qt::QueuedConnection);
+        return event->ignore();
+    }
+    showWorkspace();
+    preferences::saveLayout(*this);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    event->setAccepted(std::ranges::any_of(event->mimeData()->urls(), &QUrl::isLocalFile));
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    for (const QUrl& url : event->mimeData()->urls()) {
+        if (url.isLocalFile())
+            open(url.toLocalFile());
+    }
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+} // namespace passlens

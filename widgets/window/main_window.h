@@ -1,0 +1,68 @@
+#pragma once
+
+#include "widgets/core/finder.h"
+
+#include <QMainWindow>
+
+class QStackedLayout;
+
+namespace passlens {
+
+class Banner;
+class GraphPanes;
+class SpecEditor;
+struct Sample;
+
+/// Puts the panels around one Document. Its menus and toolbar are in menus.cpp.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    /// The document may be loading already, so that reading a model and building the window overlap.
+    explicit MainWindow(Document& document);
+    ~MainWindow() override;
+
+    /// By content, or by name where the content is too damaged to tell.
+    static bool isSpec(const QString& path);
+    /// Opens a model or a compile spec, whichever the file holds.
+    void open(const QString& path);
+    void openSample(const Sample& sample);
+    void openSpec(const QString& path);
+    /// Runs `work`, and shows the Error that it throws, if any.
+    bool attempt(const std::function<void()>& work);
+
+    Session& session() { return m_session; }
+    Finder& finder() { return m_finder; }
+    GraphPanes& panes() const { return *m_panes; }
+    SpecEditor& specEditor() const { return *m_specEditor; }
+    void showSpecEditor();
+    /// Whether any background work is under way.
+    bool isBusy();
+
+Q_SIGNALS:
+    /// A message that the window is showing as an error.
+    void failed(const QString& message);
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    QDockWidget* addPanel(const QString& name, const QString& title, QWidget* panel, Qt::DockWidgetArea area);
+    void addPanels();
+    void showWorkspace();
+    void documentChanged(Document::Change change);
+
+    Document& m_document;
+    Session m_session;
+    Finder m_finder;
+    Banner* m_banner;
+    GraphPanes* m_panes;
+    SpecEditor* m_specEditor;
+    QStackedLayout* m_pages;
+    QDockWidget* m_specDock = nullptr;
+    QByteArray m_workspace; ///< the docks' layout, while the start screen has them hidden
+};
+
+} // namespace passlens
