@@ -34,7 +34,8 @@ void encodeSpec(const Request& request);
 void decodeSpec(const Request& request);
 
 /// Opens the request's file and runs its passes, with progress on a terminal and warnings on standard error.
-Timeline loadTimeline(const Request& request);
+/// The timeline stays until the program ends: taking a large one apart would add a tenth to the run.
+const TimelinePtr& loadTimeline(const Request& request);
 /// The position that --stop-after asks for, or the last one.
 std::size_t finalPosition(const Request& request, const Timeline& timeline);
 

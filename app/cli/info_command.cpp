@@ -94,7 +94,7 @@ void printText(const Program& program, const Summary& summary)
 
 void info(const Request& request)
 {
-    const Program program = loadTimeline(request).initial;
+    const Program& program = loadTimeline(request)->initial;
     (request.json ? printJson : printText)(program, summarize(program));
 }
 

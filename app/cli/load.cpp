@@ -7,14 +7,15 @@
 
 namespace passlens::cli {
 
-Timeline loadTimeline(const Request& request)
+const TimelinePtr& loadTimeline(const Request& request)
 {
     const Pipeline pipeline = Pipeline::parse(request.passes, request.settings);
     ProgressLine line;
     Program program = openProgram(request.file, {request.model, line.progress()});
     for (const std::string& warning : program.source->warnings)
         complain(fmt::format("warning: {}: {}", request.file, warning));
-    return pipeline.run(std::move(program), line.progress());
+    static auto* const kept = new TimelinePtr;
+    return *kept = std::make_shared<const Timeline>(pipeline.run(std::move(program), line.progress()));
 }
 
 std::size_t finalPosition(const Request& request, const Timeline& timeline)

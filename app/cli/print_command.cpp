@@ -7,7 +7,7 @@ namespace passlens::cli {
 
 void print(const Request& request)
 {
-    const Timeline timeline = loadTimeline(request);
+    const Timeline& timeline = *loadTimeline(request);
     const Program program = timeline.at(finalPosition(request, timeline));
     const GraphId graph = aboutFile(
         request.file, [&] { return request.graph.empty() ? GraphId::Top : program.graphNamed(request.graph); });

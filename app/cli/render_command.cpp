@@ -17,7 +17,7 @@ void render(const Request& request)
     if (extension != ".svg" && extension != ".dot")
         throw Error("{}: the picture's name should end in .svg or .dot", request.output);
 
-    const auto timeline = std::make_shared<const Timeline>(loadTimeline(request));
+    const TimelinePtr& timeline = loadTimeline(request);
     const std::size_t position = finalPosition(request, *timeline);
     const auto outline = std::make_shared<const Outline>(timeline);
     Folding folding(outline);

@@ -123,7 +123,7 @@ private:
 
 void run(const Request& request)
 {
-    const Timeline timeline = loadTimeline(request);
+    const Timeline& timeline = *loadTimeline(request);
     const std::size_t position = finalPosition(request, timeline);
     if (!request.output.empty()) {
         ProgressLine line;

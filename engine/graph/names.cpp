@@ -2,32 +2,53 @@
 
 #include "engine/support/text.h"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 
 namespace passlens {
 
+namespace {
+
+/// "add_2" is "add" and 2. A name without a number, or with one that starts with a zero, is its own number 0.
+std::pair<std::string, std::uint64_t> baseAndNumber(std::string_view name)
+{
+    std::uint64_t number = 0;
+    const std::string_view digits = lastPart(name, '_');
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (error != std::errc() || end != digits.data() + digits.size() || digits.size() + 1 >= name.size()
+        || digits[0] == '0')
+        return {std::string(name), 0};
+    return {std::string(name.substr(0, name.size() - digits.size() - 1)), number};
+}
+
+} // namespace
+
+bool Names::Family::take(std::uint64_t number)
+{
+    const auto place = std::ranges::lower_bound(numbers, number);
+    if (place != numbers.end() && *place == number)
+        return false;
+    numbers.insert(place, number);
+    last = number > 0 ? number : last;
+    return true;
+}
+
+void Names::reserve(std::string_view name)
+{
+    const auto [base, number] = baseAndNumber(name);
+    m_families[base].take(number);
+}
+
 std::string Names::claim(std::string_view wanted)
 {
-    std::string_view base = wanted;
-    std::uint64_t number = 0;
-    const std::string_view digits = lastPart(wanted, '_');
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    const bool numbered =
-        error == std::errc() && end == digits.data() + digits.size() && digits.size() + 1 < wanted.size();
-    if (numbered)
-        base.remove_suffix(digits.size() + 1);
-
-    std::uint64_t& last = m_lastNumber[std::string(base)];
-    std::string name(wanted);
-    if (m_used.insert(name).second) {
-        last = numbered ? number : last;
-        return name;
-    }
-    do
-        name = std::string(base) + "_" + std::to_string(++last);
-    while (!m_used.insert(name).second);
-    return name;
+    const auto [base, number] = baseAndNumber(wanted);
+    Family& family = m_families[base];
+    if (family.take(number))
+        return std::string(wanted);
+    while (!family.take(family.last + 1))
+        ++family.last;
+    return base + "_" + std::to_string(family.last);
 }
 
 std::string Names::claimFor(std::string_view target)

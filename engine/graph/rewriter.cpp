@@ -183,7 +183,7 @@ Names& Rewriter::names(GraphId graph)
     if (!names) {
         names.emplace();
         for (const NodeId id : m_timeline.initial.graph(graph).nodes)
-            names->claim(m_timeline.initial.node(id).name);
+            names->reserve(m_timeline.initial.node(id).name);
     }
     return *names;
 }

@@ -43,8 +43,9 @@ void writeInside(std::string& dot, const Scene& scene, const Scene::Item& group,
             writeInside(dot, scene, item, palette);
             dot += "}\n";
         } else {
-            dot += fmt::format("n{} [label={}, color={}, fillcolor={}];\n", index, literal(labelOf(item)), dotColor(color),
-                               dotColor(mixed(palette.card, color, item.mark == Mark::None ? 0 : 0.2)));
+            dot +=
+                fmt::format("n{} [label={}, color={}, fillcolor={}];\n", index, literal(labelOf(item)), dotColor(color),
+                            dotColor(mixed(palette.card, color, item.mark == Mark::None ? 0 : 0.2)));
         }
     }
 }

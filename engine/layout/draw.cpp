@@ -56,6 +56,13 @@ private:
         m_list.boxes.push_back({rect, m_view.zoom < titleZoom ? 0 : corner, ink(fill), ink(stroke), width});
     }
 
+    /// Goes under the wires, so that it hides no arrow.
+    void ring(const Rect& rect, double corner, Color color, double width)
+    {
+        const double reach = atLeast(width + 2, width + 1);
+        m_list.frames.push_back({rect.grown(reach), corner + reach, 0, ink(color), width});
+    }
+
     /// Also notes what the selection reads.
     void drawFarEdges()
     {
@@ -138,11 +145,14 @@ private:
         if (m_view.zoom >= titleZoom) {
             const double y = item.rect.y + headerHeight / 2;
             const double titleWidth = textWidth(card.title, titleSize);
-            box({item.rect.x + 6, y - 8, titleWidth + 8, 16}, 0, fill); // hides the wires behind the title
-            text(card.title, item.rect.x + padding, y, titleSize, item.pass ? m_palette.text : m_palette.muted, true);
+            // The title slides along to stay in view.
+            const double x =
+                std::clamp(m_view.area.x, item.rect.x, std::max(item.rect.x, item.rect.right() - card.width)) + padding;
+            box({x - 4, y - 8, titleWidth + 8, 16}, 0, fill); // hides the wires behind the title
+            text(card.title, x, y, titleSize, item.pass ? m_palette.text : m_palette.muted, true);
             if (m_view.zoom >= smallTextZoom && !card.tag.empty()) {
-                box({item.rect.x + titleWidth + 2 * padding - 4, y - 8, textWidth(card.tag) + 8, 16}, 0, fill);
-                text(card.tag, item.rect.x + titleWidth + 2 * padding, y, textSize, m_palette.muted);
+                box({x + titleWidth + padding - 4, y - 8, textWidth(card.tag) + 8, 16}, 0, fill);
+                text(card.tag, x + titleWidth + padding, y, textSize, m_palette.muted);
             }
         } else if (!isNamed && pixels >= 14 && pixels < 400) {
             // From afar, the outermost groups that fit on the screen are named beside their frames.
@@ -181,12 +191,12 @@ private:
         const bool isSolid = isLoud && item.mark != Mark::Changed;
         const bool isFloat = card.kind != Card::Kind::Group && !card.tag.empty();
 
-        if (isMatch(item))
-            box(rect.grown(6), corner + 6, m_palette.match);
-        else if (isLoud && item.pass)
-            box(rect.grown(5), corner + 5, mixed(background, m_palette.accent(*item.pass), 0.35));
         if (&item == m_view.selected)
-            box(rect.grown(4), corner + 4, 0, m_palette.selection, 2);
+            ring(rect, corner, m_palette.selection, 2);
+        else if (isMatch(item))
+            ring(rect, corner, m_palette.match, 4);
+        else if (isLoud && item.pass)
+            ring(rect, corner, mixed(background, m_palette.accent(*item.pass), 0.55), 2);
 
         const Color outline = item.mark != Mark::None ? m_palette.of(item.mark)
                               : isFloat               ? m_palette.warning
@@ -208,11 +218,14 @@ private:
         box(rect, corner, header, m_view.zoom >= titleZoom || header == m_palette.card ? outline : 0);
         if (m_view.zoom < titleZoom)
             return;
-        if (!card.rows.empty())
-            box({rect.x + 1, rect.y + headerHeight, rect.width - 2, rect.height - headerHeight - 1}, cardRadius - 2,
-                m_palette.card);
+        if (!card.rows.empty()) { // two plain fills that stay clear of the round corners
+            const Rect body =
+                Rect{rect.x, rect.y + headerHeight, rect.width, rect.height - headerHeight}.grown(-atLeast(1, 1));
+            box({body.x, body.y, body.width, body.height - 2}, 0, m_palette.card);
+            box({body.x + 2, body.bottom() - 2, body.width - 4, 2}, 0, m_palette.card);
+        }
         drawTitle(card, rect, isSolid ? m_palette.canvas : m_palette.text, isSolid ? m_palette.canvas : outline);
-        if (item.mark != Mark::None)
+        if (isLoud)
             drawSign(item.mark, rect, background);
         if (m_view.zoom >= smallTextZoom)
             drawDetails(card, rect, background);

@@ -67,18 +67,20 @@ std::string Value::string() const
 
 Value Value::array() const
 {
-    return expect(raw().front() == '[' ? std::optional(*this) : std::nullopt, *this, "a list");
+    return raw().front() == '[' ? *this : expect<Value>({}, *this, "a list");
 }
 
 Value Value::object() const
 {
-    return expect(isObject() ? std::optional(*this) : std::nullopt, *this, "an object");
+    return isObject() ? *this : expect<Value>({}, *this, "an object");
 }
 
 std::optional<Value> Value::find(std::string_view name) const
 {
+    const std::string_view text = m_document->m_text;
     for (const Value member : object()) {
-        if (member.rawKey() == name)
+        const std::string_view rest = text.substr(m_document->m_entries[member.m_index].key);
+        if (rest.size() > name.size() && rest[name.size()] == '"' && rest.starts_with(name))
             return member.isNull() ? std::nullopt : std::optional(member);
     }
     return std::nullopt;
@@ -127,6 +129,7 @@ void Value::fail(std::string_view problem) const
 std::string quoted(std::string_view text)
 {
     std::string token = "\"";
+    token.reserve(text.size() + 2);
     for (const char byte : text) {
         if (byte == '"' || byte == '\\')
             token += {'\\', byte};

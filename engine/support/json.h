@@ -25,6 +25,8 @@ public:
     /// The name under which an object holds this value, and the same as written, without its quotes.
     std::string key() const;
     std::string_view rawKey() const;
+    /// A member of an object as written, from its name to the end of its value.
+    std::string_view rawWithKey() const { return {rawKey().data() - 1, raw().data() + raw().size()}; }
 
     bool isNull() const { return raw().front() == 'n'; }
     bool isObject() const { return raw().front() == '{'; }

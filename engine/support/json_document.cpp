@@ -35,12 +35,17 @@ private:
 
     void check(simdjson::error_code error) const
     {
+        if (error)
+            fail(error);
+    }
+
+    [[noreturn]] void fail(simdjson::error_code error) const
+    {
         if (error == simdjson::MEMALLOC)
             throw std::bad_alloc();
-        if (error && m_entries.empty())
+        if (m_entries.empty())
             throw Error("the JSON is broken or cut short: {}", simdjson::error_message(error));
-        if (error)
-            throw Error("the JSON is broken after byte {}: {}", m_entries.back().begin, simdjson::error_message(error));
+        throw Error("the JSON is broken after byte {}: {}", m_entries.back().begin, simdjson::error_message(error));
     }
 
     template <typename T>
@@ -82,7 +87,7 @@ private:
                 token.remove_suffix(1);
             if (token.starts_with('"'))
                 take(value.get_raw_json_string());
-            else if (!isWord(token))
+            else if (!(token.size() == 1 && token[0] >= '0' && token[0] <= '9') && !isWord(token))
                 take(value.get_double());
             end = begin + token.size();
         }

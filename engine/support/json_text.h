@@ -14,6 +14,8 @@ public:
     Object& add(std::string_view name, std::string_view value)
     {
         m_text.pop_back();
+        if (const std::size_t needed = m_text.size() + name.size() + value.size() + 8; needed > m_text.capacity())
+            m_text.reserve(2 * needed);
         m_text.append(m_text.size() > 1 ? ", " : "").append(quoted(name)).append(": ").append(value).append("}");
         return *this;
     }

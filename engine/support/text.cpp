@@ -64,14 +64,12 @@ std::size_t characterCount(std::string_view text)
 std::string elided(std::string_view text, std::size_t limit)
 {
     const bool cut = text.size() > limit && characterCount(text) > limit;
-    std::string result;
-    std::size_t count = 0;
-    for (const char byte : text) {
-        if (cut && startsCharacter(byte) && ++count >= limit)
-            return result + "…";
-        result += isControl(byte) ? ' ' : byte;
-    }
-    return result;
+    std::size_t length = cut ? 0 : text.size();
+    for (std::size_t count = 0; cut && !(startsCharacter(text[length]) && ++count >= limit);)
+        ++length;
+    std::string result(text.substr(0, length));
+    std::ranges::replace_if(result, [](char byte) { return isControl(byte); }, ' ');
+    return cut ? result + "…" : result;
 }
 
 std::string markupEscaped(std::string_view text)

@@ -22,13 +22,14 @@ public:
 
     std::string run()
     {
-        measure("step", 100, [&](int) { stepAround(); });
+        const int hasSteps = m_window.session().stepCount() > 0 ? 1 : 0;
+        measure("step", 100 * hasSteps, [&](int) { stepAround(); });
         m_window.press(Qt::Key_Home);
         foldAround("fold");
         search("search");
         m_window.press(Qt::Key_Right);
         measure("unfold", 1, [&](int) { m_window.press(Qt::Key_E); });
-        measure("step_unfolded", 40, [&](int) { stepAround(); });
+        measure("step_unfolded", 40 * hasSteps, [&](int) { stepAround(); });
         search("search_unfolded");
 
         Camera& camera = m_window.main.panes().camera();
@@ -68,7 +69,8 @@ private:
     {
         measure(name, 40, [&](int i) {
             const Outline& outline = *m_window.scene().outline;
-            const auto group = static_cast<GroupId>(1 + std::size_t{7919} * i % std::max<std::size_t>(outline.groups.size() - 1, 1));
+            const auto group =
+                static_cast<GroupId>(1 + std::size_t{7919} * i % std::max<std::size_t>(outline.groups.size() - 1, 1));
             m_window.session().select({.group = outline.groups.size() > 1 ? group : GroupId::Root});
             m_window.press(Qt::Key_Return);
         });

@@ -27,8 +27,11 @@ def once(*command):
 
 
 def typical(*command, runs=7):
-    """The median of the seconds and of the peak MiB."""
-    results = [once(*command) for _ in range(runs)]
+    """The median of the seconds and of the peak MiB. The command's last word is the file that it writes."""
+    results = []
+    for _ in range(runs):
+        results.append(once(*command))
+        command[-1].unlink()
     return tuple(statistics.median(result[part] for result in results) for part in (0, 1))
 
 
@@ -57,10 +60,14 @@ class Benchmark:
         self.save = self.time_save(model)
 
     def time_launch(self, model, runs=7):
-        return typical(self.build / "bin/passlens", model, *PASSES, "--screenshot", self.scratch / "out.png", runs=runs)
+        return typical(
+            self.build / "bin/passlens", model, *PASSES, "--screenshot", self.scratch / "out.png", runs=runs
+        )
 
     def time_save(self, model, runs=7):
-        return typical(self.build / "bin/passlens-cli", "run", model, *PASSES, "-o", self.scratch / "out.pt2", runs=runs)
+        return typical(
+            self.build / "bin/passlens-cli", "run", model, *PASSES, "-o", self.scratch / "out.pt2", runs=runs
+        )
 
     def own(self):
         yield "Launch to a drawn graph", f"{self.launch[0]:.2f} s"
@@ -69,8 +76,11 @@ class Benchmark:
         self.unfolded = self.launch[0] + times["unfold"][0] / 1000
         yield "Unfold everything", f"{times['unfold'][0]:.0f} ms"
         for key, what in (("step", "A step"), ("fold", "A fold"), ("search", "A search keystroke")):
-            yield f"{what}: folded, all unfolded", f"{p95(times[key]):.0f} ms, {p95(times[key + '_unfolded']):.0f} ms"
-        pans = {key.removeprefix("pan_at_"): p95(frames) for key, frames in times.items() if key.startswith("pan")}
+            both = [f"{p95(each):.0f} ms" for each in (times[key], times[key + "_unfolded"]) if each]
+            yield f"{what}: folded, all unfolded", ", ".join(both) or "the pass changes nothing"
+        pans = {
+            key.removeprefix("pan_at_"): p95(frames) for key, frames in times.items() if key.startswith("pan")
+        }
         worst = max(pans, key=pans.get)
         yield "A frame while panning, at the slowest zoom", f"{pans[worst]:.1f} ms at {worst}%"
         yield "A frame while zooming", f"{p95(times['zoom']):.1f} ms"

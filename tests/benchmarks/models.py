@@ -22,7 +22,9 @@ class Unrolled(nn.Module):
 class Transformer(nn.Module):
     def __init__(self):
         super().__init__()
-        self.layers = nn.ModuleList(nn.TransformerEncoderLayer(16, 2, 32, batch_first=True) for _ in range(80))
+        self.layers = nn.ModuleList(
+            nn.TransformerEncoderLayer(16, 2, 32, batch_first=True) for _ in range(80)
+        )
 
     def forward(self, x):
         x = x + torch.arange(16, dtype=torch.float32)
@@ -33,7 +35,9 @@ class Transformer(nn.Module):
 
 def export_defaults(folder):
     paths = [folder / "transformer-80-core.pt2", folder / "unrolled.pt2"]
-    torch.export.save(torch.export.export(Transformer().eval(), (torch.rand(1, 8, 16),)).run_decompositions(), paths[0])
+    torch.export.save(
+        torch.export.export(Transformer().eval(), (torch.rand(1, 8, 16),)).run_decompositions(), paths[0]
+    )
     torch.export.save(torch.export.export(Unrolled(), (torch.rand(4), torch.rand(4))), paths[1])
     return paths
 

@@ -85,7 +85,8 @@ private Q_SLOTS:
         std::string json = replaced(graphJson(rotary), R"("target": "torch.ops.aten.outer.default")",
                                     R"("future": [1, {"a": 2}], "target": "torch.ops.aten.outer.default")");
         json = replaced(json, R"("name": "vec2")", R"("name": "vec2", "hint": 7)");
-        savePt2(runPasses(withGraph(replaced(json, R"("verifiers")", R"("novel": true, "verifiers")")))->last(), scratchPath("out.pt2"));
+        savePt2(runPasses(withGraph(replaced(json, R"("verifiers")", R"("novel": true, "verifiers")")))->last(),
+                scratchPath("out.pt2"));
         for (const char* field : {R"("future": [1, {"a": 2}])", R"("hint": 7)", R"("novel": true)"})
             VERIFY_CONTAINS(graphJson(scratchPath("out.pt2")), field);
     }
@@ -123,8 +124,10 @@ private Q_SLOTS:
             {replaced(good, "false", "fals"), "JSON is broken"},
             {std::string(5000, '[') + std::string(5000, ']'), "nested more than 256"},
             {replaced(good, R"("nodes")", R"("nodez")"), R"(graph_module.graph has no field "nodes")"},
-            {replaced(good, R"({"as_int": 16}, "kind")", R"({"as_int": "x"}, "kind")"), "nodes[0].inputs[1].arg.as_int should be"},
-            {replaced(good, R"("arg": {"as_tensor": {"name": "arange"})", R"("arg": {"as_tensor": {"name": "lost"})"), "missing node 'lost'"},
+            {replaced(good, R"({"as_int": 16}, "kind")", R"({"as_int": "x"}, "kind")"),
+             "nodes[0].inputs[1].arg.as_int should be"},
+            {replaced(good, R"("arg": {"as_tensor": {"name": "arange"})", R"("arg": {"as_tensor": {"name": "lost"})"),
+             "missing node 'lost'"},
             {replaced(good, R"("major": 8)", R"("major": 99)"), "schema version 99.20 is unknown"},
         };
         for (const auto& [json, cause] : cases) {
@@ -152,7 +155,8 @@ private Q_SLOTS:
         saveFile(folder / "out.pt2", "earlier work");
         const Program program = openProgram(folder / "in.pt2");
 
-        QVERIFY_THROWS_EXCEPTION(Cancelled, savePt2(program, folder / "out.pt2", Progress([](auto, auto) { throw Cancelled(); })));
+        QVERIFY_THROWS_EXCEPTION(Cancelled,
+                                 savePt2(program, folder / "out.pt2", Progress([](auto, auto) { throw Cancelled(); })));
         saveFile(folder / "in.pt2", contentOf(sourcePath("resources/samples/quantized.pt2")));
         VERIFY_CONTAINS(errorOf([&] { savePt2(program, folder / "out.pt2"); }), "changed since it was opened");
         QCOMPARE(contentOf(folder / "out.pt2"), "earlier work");

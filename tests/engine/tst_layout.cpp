@@ -42,7 +42,7 @@ private Q_SLOTS:
     {
         Laid laid(runPasses(layeredModel(40)));
         const std::string text = textOf(*laid.layouter.scene({}, laid.folding));
-        VERIFY_CONTAINS(text, "|▸ 0 … 39|Block ×40|280 nodes|40 changes|");
+        VERIFY_CONTAINS(text, "|▸ layers.0 … layers.39|Block ×40|280 nodes|40 changes|");
     }
 
     void aStepOpensJustItsOwnGroups()
@@ -52,7 +52,7 @@ private Q_SLOTS:
             laid.folding.reveal(Folding::nodesOf(laid.timeline->steps[step]));
             const ScenePtr scene = laid.layouter.scene({step, step + 1}, laid.folding);
             QCOMPARE(scene->itemOf(laid.timeline->steps[step].subject)->mark, Mark::Removed);
-            QCOMPARE(std::ranges::count(scene->items, true, &Scene::Item::isOpen), 5); // root, layers, repeat, layer, attention
+            QCOMPARE(std::ranges::count(scene->items, true, &Scene::Item::isOpen), 4); // root, repeat, layer, attention
         }
     }
 
@@ -85,10 +85,11 @@ private Q_SLOTS:
         const ScenePtr scene = laid.layouter.scene({}, laid.folding);
         VERIFY_CONTAINS(textOf(*scene), "|↑ cos_2|");
         const auto dashed = [&](const Scene::Item* selected) {
-            return std::ranges::count(draw(*scene, {.area = scene->bounds(), .selected = selected}).lines, true, &DrawList::Line::isDashed);
+            return std::ranges::count(draw(*scene, {.area = scene->bounds(), .selected = selected}).lines, true,
+                                      &DrawList::Line::isDashed);
         };
         QCOMPARE(dashed(nullptr), 0);
-        QCOMPARE(dashed(scene->itemOf(laid.node("cos_2"))), 39);
+        QCOMPARE(dashed(scene->itemOf(laid.node("cos_2"))), 38);
     }
 
     void aLongFlatGraphIsCutIntoRuns()
@@ -98,7 +99,8 @@ private Q_SLOTS:
         for (int i = 0; i < 100'000; ++i)
             last = model.call("neg.default", {last});
         Laid laid(runPasses(model.save("chain.pt2", {last}), {}));
-        QVERIFY(std::ranges::all_of(laid.outline->groups, [](const Group& group) { return group.members.size() <= 100; }));
+        QVERIFY(
+            std::ranges::all_of(laid.outline->groups, [](const Group& group) { return group.members.size() <= 100; }));
         laid.folding.setAllOpen(true);
         const ScenePtr scene = laid.layouter.scene({}, laid.folding);
         QCOMPARE(scene->edges.size(), 100'001U);
@@ -146,7 +148,8 @@ private Q_SLOTS:
         QTest::newRow("dtype and shape") << "Float32 [6, 8]" << "outer";
         QTest::newRow("module") << "linear q" << "linear";
         QTest::newRow("either side") << "arange" << "arange arange_1 arange_start_step";
-        QTest::newRow("fx error") << "While executing %cat_1 : [num_users=1] = call_function[target=torch.ops.aten.cat.default](args = ([%neg, %slice_2], -1)"
+        QTest::newRow("fx error") << "While executing %cat_1 : [num_users=1] = "
+                                     "call_function[target=torch.ops.aten.cat.default](args = ([%neg, %slice_2], -1)"
                                   << "cat_1 neg slice_2";
         QTest::newRow("quoted") << "RuntimeError: cannot add a bias to node 'outer'" << "outer";
         QTest::newRow("operator in an error") << "Missing out variants: {'aten::sin'}" << "sin";
@@ -158,7 +161,8 @@ private Q_SLOTS:
         QFETCH(QString, query);
         QFETCH(QString, names);
         const TimelinePtr timeline = runPasses(sourcePath("resources/samples/rotary.pt2"));
-        const std::vector<NodeId> found = SearchIndex(*timeline).find(query.toStdString(), Comparison(timeline, {0, 1}));
+        const std::vector<NodeId> found =
+            SearchIndex(*timeline).find(query.toStdString(), Comparison(timeline, {0, 1}));
         QCOMPARE(joined(found, " ", [&](NodeId id) { return timeline->everything.node(id).name; }).c_str(), names);
     }
 };

@@ -38,13 +38,17 @@ private Q_SLOTS:
         const TimelinePtr timeline = run(name.toStdString());
         QCOMPARE(trimmed(printGraph(timeline->last())),
                  trimmed(contentOf(sourcePath("tests/data/arange/" + name.toStdString() + ".after.txt"))));
-        const auto edit = [](const Edit& each) { return !each.before ? "+" + each.after->name : (each.after ? "~" : "-") + each.before->name; };
-        QCOMPARE(joined(timeline->steps, "; ", [&](const Step& step) { return joined(step.edits, " ", edit); }).c_str(), events);
+        const auto edit = [](const Edit& each) {
+            return !each.before ? "+" + each.after->name : (each.after ? "~" : "-") + each.before->name;
+        };
+        QCOMPARE(joined(timeline->steps, "; ", [&](const Step& step) { return joined(step.edits, " ", edit); }).c_str(),
+                 events);
     }
 
     void movesEveryUser()
     {
-        QCOMPARE(trimmed(printGraph(run("many-users")->last())), trimmed(contentOf(sourcePath("tests/data/arange/many-users.after.txt"))));
+        QCOMPARE(trimmed(printGraph(run("many-users")->last())),
+                 trimmed(contentOf(sourcePath("tests/data/arange/many-users.after.txt"))));
     }
 
     void saysWhyItLeavesAnArangeAlone()
@@ -63,7 +67,8 @@ private Q_SLOTS:
         const Node& replacement = timeline->everything.node(finding.node);
         QCOMPARE(replacement.value->dtype, DType::Float32);
         QCOMPARE(replacement.origin.record, timeline->initial.node(timeline->steps[0].subject).origin.record);
-        QCOMPARE(trimmed(printGraph(timeline->last())), trimmed(contentOf(sourcePath("tests/data/arange/float16.after.txt"))));
+        QCOMPARE(trimmed(printGraph(timeline->last())),
+                 trimmed(contentOf(sourcePath("tests/data/arange/float16.after.txt"))));
     }
 
     void keepsACustomOperatorThatNothingReads()

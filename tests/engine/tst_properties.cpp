@@ -22,7 +22,9 @@ std::filesystem::path anyModel()
 TimelinePtr anyTimeline()
 {
     const std::filesystem::path model = anyModel();
-    return runPasses(model, {"replace-arange-args"}, {*rc::gen::arbitrary<bool>() ? "replace-arange-args.keep-dtype=on" : "replace-arange-args.keep-dtype=off"});
+    return runPasses(
+        model, {"replace-arange-args"},
+        {*rc::gen::arbitrary<bool>() ? "replace-arange-args.keep-dtype=on" : "replace-arange-args.keep-dtype=off"});
 }
 
 std::size_t anyPosition(const Timeline& timeline)
@@ -46,7 +48,8 @@ std::string withoutUnreadItems(const Program& program)
 {
     Program copy = program;
     const std::vector<std::vector<NodeId>> users = program.users();
-    std::erase_if(copy.graphs[0].nodes, [&](NodeId id) { return program.node(id).calls(getItemTarget) && users[indexOf(id)].empty(); });
+    std::erase_if(copy.graphs[0].nodes,
+                  [&](NodeId id) { return program.node(id).calls(getItemTarget) && users[indexOf(id)].empty(); });
     return describe(copy);
 }
 
@@ -68,8 +71,8 @@ void checkNothingOverlaps(const Scene& scene, Side side)
         const Curve& curve = wire.curve;
         const auto isCrossed = [&](const Rect& box) {
             return box != source
-                && (box.grown(-1).intersects({curve.x0, curve.y0, 0, curve.bend - curve.y0})
-                    || box.grown(-1).intersects(Rect{curve.x0, curve.bend}.united({curve.x1, curve.y1})));
+                   && (box.grown(-1).intersects({curve.x0, curve.y0, 0, curve.bend - curve.y0})
+                       || box.grown(-1).intersects(Rect{curve.x0, curve.bend}.united({curve.x1, curve.y1})));
         };
         RC_ASSERT(!wire.sides.has(side) || std::ranges::none_of(boxes, isCrossed));
     }
@@ -141,7 +144,8 @@ private Q_SLOTS:
         QVERIFY(rc::check([&] {
             std::string json = good;
             const auto place = rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, good.size() - 40));
-            json.replace(*place, *rc::gen::inRange<std::size_t>(0, 40), *rc::gen::element("", "0", "null", "[]", "{}", "\"", ","));
+            json.replace(*place, *rc::gen::inRange<std::size_t>(0, 40),
+                         *rc::gen::element("", "0", "null", "[]", "{}", "\"", ","));
             const std::string message = errorOf([&] {
                 savePt2(runPasses(archiveOf("hurt.pt2", "m/models/model.json", json))->last(), scratchPath("out.pt2"));
             });
@@ -159,7 +163,8 @@ private Q_SLOTS:
                 folding.setOpen(static_cast<GroupId>(group), *rc::gen::arbitrary<bool>());
             const std::size_t one = anyPosition(*timeline);
             const std::size_t other = anyPosition(*timeline);
-            const ScenePtr scene = Layouter(outline).scene({std::min(one, other), std::max(one, other)}, folding, *rc::gen::arbitrary<bool>());
+            const ScenePtr scene = Layouter(outline).scene({std::min(one, other), std::max(one, other)}, folding,
+                                                           *rc::gen::arbitrary<bool>());
             for (const Side side : {Side::Before, Side::After}) {
                 checkNothingOverlaps(*scene, side);
                 checkEdgesAreUnbroken(*scene, side);

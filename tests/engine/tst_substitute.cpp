@@ -149,7 +149,7 @@ void damage(Program& program, std::mt19937& random)
 class TestSubstitute : public QObject {
     Q_OBJECT
 
-private slots:
+private Q_SLOTS:
     void eachOperatorIsOneStepAndOneGroup()
     {
         const Timeline timeline = run(everyOperator());

@@ -28,7 +28,11 @@ def test_passes(call):
 def test_run_explains_itself(call, rotary):
     report = json.loads(call("run", rotary, *ARANGE, "--json").stdout)
     (step,) = report["steps"]
-    assert (step["pass"], step["added"], step["removed"]) == ("replace-arange-args", ["arange_start_step"], ["arange_1"])
+    assert (step["pass"], step["added"], step["removed"]) == (
+        "replace-arange-args",
+        ["arange_start_step"],
+        ["arange_1"],
+    )
     assert "1.0" in step["reason"]
     (declined,) = report["declined"]
     assert declined["node"] == "arange"

@@ -11,7 +11,9 @@ ARANGE = ("--passes", "replace-arange-args")
 
 
 @torch.library.custom_op("agrees::mix", mutates_args=())
-def mix(x: torch.Tensor, weights: list[float], flags: list[bool], mode: str, other: torch.Tensor | None) -> torch.Tensor:
+def mix(
+    x: torch.Tensor, weights: list[float], flags: list[bool], mode: str, other: torch.Tensor | None
+) -> torch.Tensor:
     return x * sum(weights) + sum(flags) + len(mode) + (0 if other is None else other)
 
 
@@ -58,9 +60,15 @@ def data_dependent(model, x):
 
 
 MODELS = {
-    "constants": lambda m, x: (x.to(torch.complex64) * (1 - 2.5j) + 2j, x * 1e-7 + 1e16, x.clamp(-0.0, float("inf"))),
-    "formats": lambda m, x: x[None, None].contiguous(memory_format=torch.channels_last)
-    + torch.zeros(4, layout=torch.strided, device="cpu"),
+    "constants": lambda m, x: (
+        x.to(torch.complex64) * (1 - 2.5j) + 2j,
+        x * 1e-7 + 1e16,
+        x.clamp(-0.0, float("inf")),
+    ),
+    "formats": lambda m, x: (
+        x[None, None].contiguous(memory_format=torch.channels_last)
+        + torch.zeros(4, layout=torch.strided, device="cpu")
+    ),
     "custom": lambda m, x: mix(x, [0.5, 2.0], [True, False], 'so "soft"\\ größer', ramp()),
     "lists": lambda m, x: torch.cat([ramp(), x[0]])[torch.tensor([0, 5])] + x[:, ramp().long()].sum(),
     "results": lambda m, x: (x + ramp()).topk(2)[1] + x.split(2, 1)[1] + x.var_mean(0)[0].sum(),
@@ -146,7 +154,9 @@ def test_a_lost_dtype_is_reported_and_can_be_kept(call, tmp_path, dtype):
 def test_a_nested_arange_is_reported_with_its_graph(call, tmp_path):
     report = json.loads(call("run", export_named(tmp_path, "cond"), *ARANGE, "--json").stdout)
     assert report["steps"] == []
-    assert [(f["rule"], f["node"], f["graph"]) for f in report["findings"]] == [("arange-nested", "arange", "true_graph_0")]
+    assert [(f["rule"], f["node"], f["graph"]) for f in report["findings"]] == [
+        ("arange-nested", "arange", "true_graph_0")
+    ]
 
 
 def test_every_step_can_be_saved(call, tmp_path):
@@ -170,7 +180,11 @@ def test_preserved_module_signatures_follow_the_rewrite(call, tmp_path):
 
 @pytest.mark.parametrize(
     "rename",
-    [lambda name: "Downloads/" + name, lambda name: name.partition("/")[2], lambda name: name.replace("/", "\\")],
+    [
+        lambda name: "Downloads/" + name,
+        lambda name: name.partition("/")[2],
+        lambda name: name.replace("/", "\\"),
+    ],
     ids=["wrapped", "without-root", "backslashes"],
 )
 def test_a_rezipped_file_is_saved_so_that_pytorch_loads_it(call, tmp_path, rename):

@@ -123,7 +123,8 @@ fs::path ModelBuilder::save(std::string_view name, const std::vector<std::string
                      fmt::format(R"({{"graph_module": {{"graph": {{"inputs": [{}], "outputs": {}, "nodes": [{}], )"
                                  R"("tensor_values": {{{}}}}}, "signature": {{"output_specs": {}}}}}, )"
                                  R"("schema_version": {{"major": 8, "minor": 20}}}})",
-                                 tensor("x"), json::array(outputs, tensor), m_nodes, m_values, json::array(outputs, spec)));
+                                 tensor("x"), json::array(outputs, tensor), m_nodes, m_values,
+                                 json::array(outputs, spec)));
 }
 
 fs::path layeredModel(int layers, std::string_view name)
@@ -135,7 +136,8 @@ fs::path layeredModel(int layers, std::string_view name)
         model.enter(fmt::format("layers.{}.attention", layer));
         const std::string mixed = model.call("mul.Tensor", {model.call("add.Tensor", {state, model.arange()}), table});
         model.enter(fmt::format("layers.{}.mlp", layer));
-        const std::string update = model.call("tanh.default", {model.call("neg.default", {model.call("relu.default", {mixed})})});
+        const std::string update =
+            model.call("tanh.default", {model.call("neg.default", {model.call("relu.default", {mixed})})});
         model.enter(fmt::format("layers.{}", layer));
         state = model.call("add.Tensor", {state, update});
     }
@@ -170,7 +172,8 @@ fs::path randomModel(const std::vector<std::uint8_t>& choices)
     return model.save("random.pt2", {values.back(), values[values.size() / 2]});
 }
 
-TimelinePtr runPasses(const fs::path& model, const std::vector<std::string>& passes, const std::vector<std::string>& settings)
+TimelinePtr runPasses(const fs::path& model, const std::vector<std::string>& passes,
+                      const std::vector<std::string>& settings)
 {
     return std::make_shared<const Timeline>(Pipeline::parse(passes, settings).run(openProgram(model)));
 }

@@ -47,7 +47,8 @@ std::filesystem::path layeredModel(int layers, std::string_view name = "layered.
 /// Any mix of modules, aranges, dead code, in-place operators and multiple results. The same for the same choices.
 std::filesystem::path randomModel(const std::vector<std::uint8_t>& choices);
 
-TimelinePtr runPasses(const std::filesystem::path& model, const std::vector<std::string>& passes = {"replace-arange-args"},
+TimelinePtr runPasses(const std::filesystem::path& model,
+                      const std::vector<std::string>& passes = {"replace-arange-args"},
                       const std::vector<std::string>& settings = {});
 /// Throws if there is none.
 NodeId nodeNamed(const Program& program, std::string_view name);

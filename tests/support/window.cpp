@@ -23,7 +23,8 @@ void require(bool holds, const QString& what)
 void Window::resetPreferences()
 {
     static int count = 0;
-    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, scratchPath("settings" + std::to_string(++count)).c_str());
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope,
+                       scratchPath("settings" + std::to_string(++count)).c_str());
     qputenv("XDG_CACHE_HOME", scratchPath("cache").c_str());
     QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
 }
@@ -108,8 +109,8 @@ void Window::clickButton(const QString& text)
 void Window::clickRow(const QString& view, const QString& text, int x)
 {
     auto& list = find<QAbstractItemView>(view);
-    const QModelIndexList found
-        = list.model()->match(list.model()->index(0, 0), Qt::DisplayRole, text, 1, Qt::MatchContains | Qt::MatchRecursive);
+    const QModelIndexList found = list.model()->match(list.model()->index(0, 0), Qt::DisplayRole, text, 1,
+                                                      Qt::MatchContains | Qt::MatchRecursive);
     require(!found.isEmpty(), "no row " + text);
     const QRect rect = list.visualRect(found.front());
     QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, {rect.left() + x, rect.center().y()});

@@ -13,7 +13,8 @@ namespace passlens::test {
 class Window {
 public:
     /// Without a model, it shows the start screen.
-    explicit Window(const std::filesystem::path& model = {}, const std::vector<std::string>& passes = {"replace-arange-args"});
+    explicit Window(const std::filesystem::path& model = {},
+                    const std::vector<std::string>& passes = {"replace-arange-args"});
 
     /// Forgets what earlier windows have stored.
     static void resetPreferences();

@@ -72,8 +72,10 @@ private Q_SLOTS:
         QCOMPARE(moved, start + QPoint(30, 40));
 
         const double zoom = window.main.panes().camera().zoom();
-        QWheelEvent wheel(moved, left.mapToGlobal(moved), {}, {0, 120}, {}, Qt::ControlModifier, Qt::NoScrollPhase, false);
-        QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2, moved, moved, moved, 0.25, {});
+        QWheelEvent wheel(moved, left.mapToGlobal(moved), {}, {0, 120}, {}, Qt::ControlModifier, Qt::NoScrollPhase,
+                          false);
+        QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2, moved, moved,
+                                  moved, 0.25, {});
         QApplication::sendEvent(&left, &wheel);
         QApplication::sendEvent(&left, &pinch);
         QCOMPARE(window.main.panes().camera().zoom(), zoom * 1.2 * 1.25);
@@ -92,14 +94,17 @@ private Q_SLOTS:
         QTest::mouseDClick(&window.main.panes().view(Side::After), Qt::LeftButton, {}, title);
         window.settle();
         QVERIFY(!window.scene().itemOf(window.node("relu_6"))->group);
-        QVERIFY((window.main.panes().view(Side::After).titlePosition(*window.session().selectedItem()) - title).manhattanLength() <= 1);
+        QVERIFY((window.main.panes().view(Side::After).titlePosition(*window.session().selectedItem()) - title)
+                    .manhattanLength()
+                <= 1);
         window.press(Qt::Key_Down);
         QCOMPARE(window.selectedName(), "relu_6");
         window.press(Qt::Key_Backspace);
         QVERIFY(window.scene().itemOf(window.node("relu_6"))->group);
 
         window.press(Qt::Key_E);
-        QVERIFY(std::ranges::none_of(window.scene().items, [](const Scene::Item& item) { return item.group && !item.isOpen; }));
+        QVERIFY(std::ranges::none_of(window.scene().items,
+                                     [](const Scene::Item& item) { return item.group && !item.isOpen; }));
         window.clickButton("Changes Only");
         QVERIFY(!window.scene().itemOf(window.node("relu_6")));
         QVERIFY(isOnScreen(window, "add_4"));
@@ -142,8 +147,8 @@ private Q_SLOTS:
     {
         Window window(layeredModel(40, "watched.pt2"));
         window.press(Qt::Key_Right);
-        window.clickNode("mul_12");
-        const QPoint position = window.positionOf("mul_12");
+        window.clickNode("add_11");
+        const QPoint position = window.positionOf("add_11");
 
         saveFile(scratchPath("watched.pt2"), "PK half written");
         QTRY_VERIFY(window.find("Message").isVisible());
@@ -152,8 +157,8 @@ private Q_SLOTS:
         QTRY_COMPARE(window.session().stepCount(), 41U);
         window.settle();
         QCOMPARE(window.session().range(), (StepRange{1, 2}));
-        QCOMPARE(window.selectedName(), "mul_12");
-        QVERIFY((window.positionOf("mul_12") - position).manhattanLength() <= 1);
+        QCOMPARE(window.selectedName(), "add_11");
+        QVERIFY((window.positionOf("add_11") - position).manhattanLength() <= 1);
     }
 
     void longWorkShowsProgressAndCanBeCancelled()

@@ -52,7 +52,7 @@ private Q_SLOTS:
     void fromOpeningToExporting()
     {
         Window window;
-        for (const char* name : {"Passes", "Steps", "Findings", "Printed graph", "Bytes of the spec"})
+        for (const char* name : {"Steps", "Findings", "Printed graph", "Bytes of the spec"})
             new QAbstractItemModelTester(window.find<QAbstractItemView>(name).model(), &window.main);
         window.press(Qt::Key_O, Qt::ControlModifier);
         window.answerDialog(rotary);
@@ -67,7 +67,8 @@ private Q_SLOTS:
         window.clickNode("arange_1", Side::Before);
         QCOMPARE(window.session().selectedItem()->mark, Mark::Removed);
         window.clickNode("arange_start_step");
-        for (const char* fact : {"aten.arange.start_step", "Added by replace-arange-args", "keeps it a float", "float32", "[6]", "strides", "arange.py:"})
+        for (const char* fact : {"aten.arange.start_step", "Added by replace-arange-args", "keeps it a float",
+                                 "float32", "[6]", "strides", "arange.py:"})
             VERIFY_CONTAINS(inspected(window), fact);
 
         window.press(Qt::Key_S, Qt::ControlModifier);
@@ -143,7 +144,9 @@ private Q_SLOTS:
         Window window(rotary);
         window.drop(sourcePath("tests/data/specs/E9955.eeto"));
         const QAbstractItemModel& bytes = *window.find<QAbstractItemView>("Bytes of the spec").model();
-        const auto lastRow = [&](int column, int role = Qt::DisplayRole) { return bytes.index(bytes.rowCount() - 1, column).data(role); };
+        const auto lastRow = [&](int column, int role = Qt::DisplayRole) {
+            return bytes.index(bytes.rowCount() - 1, column).data(role);
+        };
         QCOMPARE(lastRow(1), "e3 26 00 00");
         QVERIFY(!lastRow(1, Qt::BackgroundRole).isValid());
 
@@ -183,8 +186,10 @@ private Q_SLOTS:
         window.clickNode("outer");
         window.press(Qt::Key_C, Qt::ControlModifier);
         QCOMPARE(QApplication::clipboard()->text(),
-                 "%outer : [num_users=1] = call_function[target=torch.ops.aten.outer.default](args = (%arange_start_step, %mul), kwargs = {})");
-        for (const auto& [name, content] : {std::pair("view.svg", ">arange.start_step<"), {"view.png", "IHDR"}, {"view.pdf", "/Font"}}) {
+                 "%outer : [num_users=1] = call_function[target=torch.ops.aten.outer.default](args = "
+                 "(%arange_start_step, %mul), kwargs = {})");
+        for (const auto& [name, content] :
+             {std::pair("view.svg", ">arange.start_step<"), {"view.png", "IHDR"}, {"view.pdf", "/Font"}}) {
             window.press(Qt::Key_E, Qt::ControlModifier | Qt::ShiftModifier);
             window.answerDialog(scratchPath(name));
             QVERIFY(contentOf(scratchPath(name)).find(content) != std::string::npos);
@@ -208,14 +213,16 @@ private Q_SLOTS:
     void followsTheThemeAndListsItsShortcuts()
     {
         Window window(rotary);
-        for (const auto& [mode, colors] : {std::pair(Theme::Mode::Dark, &Palette::dark()), {Theme::Mode::System, &Palette::light()}}) {
+        for (const auto& [mode, colors] :
+             {std::pair(Theme::Mode::Dark, &Palette::dark()), {Theme::Mode::System, &Palette::light()}}) {
             Theme::instance().setMode(mode);
             window.settle();
             QCOMPARE(window.find("Graph after").grab().toImage().pixel(1, 1), colors->canvas);
             QCOMPARE(window.find("Steps").palette().text().color().rgb(), colors->text);
         }
         window.press(Qt::Key_F1);
-        VERIFY_CONTAINS(window.find<QTextBrowser>("Keyboard Shortcuts").toPlainText().toStdString(), "Next Change\nRight, F7");
+        VERIFY_CONTAINS(window.find<QTextBrowser>("Keyboard Shortcuts").toPlainText().toStdString(),
+                        "Next Change\nRight, F7");
     }
 };
 

@@ -1,6 +1,7 @@
 #include "widgets/core/theme.h"
 
 #include "widgets/core/desktop_preference.h"
+#include "widgets/core/style.h"
 
 #include <QApplication>
 #include <QFontDatabase>
@@ -45,7 +46,7 @@ Theme& Theme::instance()
 Theme::Theme()
     : QObject(qApp)
 {
-    QApplication::setStyle("Fusion"); // the one style that takes every colour from the palette
+    QApplication::setStyle(new Style);
     qApp->installEventFilter(this);
     connect(new DesktopPreference(this), &DesktopPreference::prefersDark, this, [this](bool isDark) {
         m_desktopPrefersDark = isDark;

@@ -22,7 +22,10 @@ Rect Camera::area() const
 
 void Camera::setViewport(QSizeF size)
 {
-    m_viewport = size.expandedTo({4 * margin, 4 * margin});
+    // The top stays where it is, so a panel that opens below moves nothing.
+    size = size.expandedTo({4 * margin, 4 * margin});
+    m_center.ry() += (size.height() - m_viewport.height()) / 2 / m_zoom;
+    m_viewport = size;
     Q_EMIT changed();
 }
 
@@ -49,7 +52,18 @@ void Camera::fit(const Rect& rect, double leastZoom, double mostZoom)
     const QSizeF room = m_viewport - 2 * QSizeF(margin, margin);
     setZoom(
         std::clamp(std::min(room.width() / (rect.width + 1), room.height() / (rect.height + 1)), leastZoom, mostZoom));
-    centerOn({rect.centerX(), rect.y + std::min(rect.height, room.height() / m_zoom) / 2});
+    centerOn(framing(rect));
+}
+
+QPointF Camera::framing(const Rect& rect) const
+{
+    const QSizeF half = (m_viewport / 2 - QSizeF(margin, margin)) / m_zoom;
+    const auto inside = [](double wanted, double low, double high) {
+        return low < high ? std::clamp(wanted, low, high) : (low + high) / 2;
+    };
+    return {inside(rect.centerX(), m_bounds.x + half.width(), m_bounds.right() - half.width()),
+            inside(rect.y + std::min(rect.height / 2, half.height()), m_bounds.y + half.height(),
+                   m_bounds.bottom() - half.height())};
 }
 
 void Camera::ensureVisible(const Rect& rect)
@@ -58,8 +72,8 @@ void Camera::ensureVisible(const Rect& rect)
     const bool fitsAcross = rect.x >= shown.x && rect.right() <= shown.right();
     const bool fitsDown = rect.y >= shown.y && rect.bottom() <= shown.bottom();
     if (!fitsAcross || !fitsDown)
-        centerOn({fitsAcross && rect.intersects(shown) ? m_center.x() : rect.centerX(),
-                  fitsDown ? m_center.y() : rect.y + std::min(rect.height, shown.height - 2 * margin / m_zoom) / 2});
+        centerOn({fitsAcross && rect.intersects(shown) ? m_center.x() : framing(rect).x(),
+                  fitsDown ? m_center.y() : framing(rect).y()});
 }
 
 } // namespace passlens

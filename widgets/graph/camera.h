@@ -6,6 +6,8 @@
 #include <QPointF>
 #include <QSizeF>
 
+#include <optional>
+
 namespace passlens {
 
 /// Which part of the scene is on screen. Both panes look through one camera, which is what links them.
@@ -36,6 +38,9 @@ Q_SIGNALS:
     void changed();
 
 private:
+    /// The centre that shows `rect`, or its top, with as little empty space beside the scene as can be.
+    QPointF framing(const Rect& rect) const;
+
     QSizeF m_viewport{1, 1};
     Rect m_bounds;
     QPointF m_center;

@@ -5,7 +5,8 @@
 namespace passlens {
 namespace {
 
-constexpr double readableZoom = 0.8;
+constexpr double readableZoom = 0.85;
+constexpr double smallestZoom = 0.65;
 
 QPointF topOf(const Scene::Item& item)
 {
@@ -69,6 +70,23 @@ std::optional<Rect> stepArea(const Scene& scene, double height)
     return area;
 }
 
+/// `target` with the nodes that read it and their other inputs, as far as they fit into the view.
+Rect withReaders(const Scene& scene, const Rect& target, const Rect& view)
+{
+    Rect area = target;
+    const auto include = [&](const Rect& more) {
+        if (const Rect wider = area.united(more); wider.width < view.width && wider.height < 0.8 * view.height)
+            area = wider;
+    };
+    for (const Scene::Edge& edge : scene.edges) {
+        if (scene.items[edge.to].mark != Mark::None) {
+            include(scene.items[edge.to].rect);
+            include(scene.items[edge.from].rect);
+        }
+    }
+    return area;
+}
+
 } // namespace
 
 void followScene(Camera& camera, const Session& session, Session::Cause cause, const Scene* previous)
@@ -87,12 +105,19 @@ void followScene(Camera& camera, const Session& session, Session::Cause cause, c
         target = session.selectedItem()->rect;
     else if (cause <= Cause::Step)
         target = stepArea(scene, camera.area().height);
-    if (target && camera.zoom() < readableZoom / 2)
-        camera.setZoom(readableZoom);
-    if (target && cause == Cause::Opened && scene.bounds().height > camera.area().height)
-        camera.fit(*target, readableZoom);
-    else if (target)
-        camera.ensureVisible(target->grown(8));
+    if (!target)
+        return;
+    // The user's zoom is kept, unless the target would be too small to read or too wide to see.
+    const double fitting = std::clamp(camera.area().width * camera.zoom() / (target->width + 48), smallestZoom, 1.0);
+    if (camera.zoom() < smallestZoom / 2 || (target->width > camera.area().width && camera.zoom() > fitting))
+        camera.setZoom(fitting);
+    if (cause == Cause::Opened)
+        camera.fit(withReaders(scene, *target, camera.area()), camera.zoom(), camera.zoom());
+    else
+        camera.ensureVisible((cause == Cause::Step && !target->intersects(camera.area())
+                                  ? withReaders(scene, *target, camera.area())
+                                  : *target)
+                                 .grown(8));
 }
 
 } // namespace passlens

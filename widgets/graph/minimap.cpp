@@ -24,7 +24,7 @@ Minimap::Minimap(const Session& session, const Finder& finder, Camera& camera)
 {
     setAccessibleName(tr("Minimap"));
     setAttribute(Qt::WA_OpaquePaintEvent);
-    setFixedWidth(64);
+    setFixedWidth(52);
     const auto invalidate = [this] {
         m_overview = {};
         update();

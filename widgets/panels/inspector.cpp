@@ -110,7 +110,7 @@ private:
     {
         m_html += std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='2'>";
         m_html +=
-            fmt::format("<tr><td width='92'>{}</td><td>{}</td></tr>", colored(elided(text, 40), m_colors.muted), html);
+            fmt::format("<tr><td width='84'>{}</td><td>{}</td></tr>", colored(elided(text, 40), m_colors.muted), html);
     }
     void callout(std::string_view label, std::string_view text, Color color)
     {

@@ -1,8 +1,8 @@
 #include "widgets/window/main_window.h"
 
 #include "engine/support/error.h"
-#include "widgets/core/icons.h"
 #include "widgets/core/convert.h"
+#include "widgets/core/icons.h"
 #include "widgets/graph/graph_panes.h"
 #include "widgets/panels/findings_panel.h"
 #include "widgets/panels/inspector.h"
@@ -48,7 +48,7 @@ MainWindow::MainWindow(Document& document)
 {
     setWindowIcon(icon(Icon::Logo));
     setAcceptDrops(true);
-    resize(QSize(1480, 920).boundedTo(screen()->availableSize().expandedTo({1280, 800})));
+    resize(QSize(1600, 960).boundedTo(screen()->availableSize().expandedTo({1280, 800})));
 
     auto* start = new StartScreen;
     auto* column = new QVBoxLayout;
@@ -119,8 +119,8 @@ void MainWindow::addPanels()
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     tabifyDockWidget(nodeDock, m_specDock);
     nodeDock->raise();
-    resizeDocks({stepsDock, nodeDock}, {250, 330}, Qt::Horizontal);
-    resizeDocks({passesDock, stepsDock, findingsDock}, {210, 600, 110}, Qt::Vertical);
+    resizeDocks({stepsDock, nodeDock}, {230, 300}, Qt::Horizontal);
+    resizeDocks({passesDock, stepsDock, findingsDock}, {230, 600, 90}, Qt::Vertical);
     findingsDock->hide();
 
     // It takes room only while it has something to say.
@@ -159,6 +159,8 @@ void MainWindow::documentChanged(Document::Change change)
         m_banner->display(Severity::Warning, toQt(joined(source.warnings, "\n")));
     setWindowFilePath(m_document.path());
     preferences::addRecentFile(m_document.path());
+    if (!m_workspace.isEmpty() && m_specDock->isVisible()) // a spec was opened first
+        showSpecEditor();
     showWorkspace();
     m_pages->setCurrentWidget(m_panes);
     m_panes->setFocus();

@@ -1,8 +1,8 @@
 #include "widgets/window/menus.h"
 
 #include "engine/formats/print.h"
-#include "widgets/core/icons.h"
 #include "widgets/core/convert.h"
+#include "widgets/core/icons.h"
 #include "widgets/graph/graph_panes.h"
 #include "widgets/panels/search_bar.h"
 #include "widgets/spec/spec_editor.h"

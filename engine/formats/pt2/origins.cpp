@@ -26,9 +26,9 @@ Module parseModule(std::string entry)
     parts.resize(3);
 
     Module module{.path = parts[1], .type = parts[2]};
-    // Old versions give the path as Dynamo saw it.
-    if (constexpr std::string_view self = "L['self']"; module.path.starts_with(self))
-        module.path.erase(0, self.size() + 1);
+    // Old versions give the path as Dynamo saw it: "L['self'].conv".
+    if (const std::size_t end = module.path.find("']"); module.path.starts_with("L['") && end != std::string::npos)
+        module.path.erase(0, end + 3);
     // The second call of a module may be marked as in "act@1".
     if (const std::size_t mark = module.path.rfind('@');
         mark != std::string::npos && module.path.find_first_not_of("0123456789", mark + 1) == std::string::npos)

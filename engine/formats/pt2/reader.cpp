@@ -80,8 +80,18 @@ public:
 private:
     struct Entry {
         ValuePtr value = Value::none();
+        std::string_view record; ///< in the graph's table, with its key
         std::optional<NodeId> node;
     };
+
+    /// Current files name nearly every node, so the names are gathered only when one has to be made up.
+    Names& names()
+    {
+        const std::vector<NodeId>& nodes = m_context.program.graph(m_id).nodes;
+        for (; m_namedCount < nodes.size(); ++m_namedCount)
+            m_names.reserve(at(nodes[m_namedCount]).name);
+        return m_names;
+    }
 
     Node& at(NodeId id) { return *m_context.nodes[indexOf(id)]; }
 
@@ -90,7 +100,7 @@ private:
         const auto id = static_cast<NodeId>(m_context.nodes.size());
         node.graph = m_id;
         m_context.nodes.push_back(std::make_shared<Node>(std::move(node)));
-        m_context.source.nodeRecords.push_back(record);
+        m_context.source.nodeRecords.push_back({record});
         m_context.program.graphs[indexOf(m_id)].nodes.push_back(id);
         return id;
     }
@@ -104,6 +114,7 @@ private:
         if (entry.value == Value::none())
             place.fail(fmt::format("declares '{}', whose type is missing from the graph", elided(name, 100)));
         entry.node = id;
+        m_context.source.nodeRecords[indexOf(id)].value = entry.record;
         at(id).value = entry.value;
         at(id).name = std::move(name);
     }
@@ -114,6 +125,7 @@ private:
             const std::optional<json::Value> table = m_record.find(field);
             if (!table)
                 continue;
+            m_entries.reserve(m_entries.size() + table->size());
             for (const json::Value record : table->object()) {
                 ValuePtr& shared = m_context.values[record.raw()];
                 if (!shared || shared->kind != kind) {
@@ -121,7 +133,7 @@ private:
                     m_context.source.valueRecords.emplace(shared, record.raw());
                     m_context.source.dialect.wrapsTensorMeta |= record.find("meta").has_value();
                 }
-                m_entries[record.key()].value = shared;
+                m_entries[record.key()] = {shared, record.rawWithKey()};
             }
         }
     }
@@ -130,7 +142,8 @@ private:
     {
         const std::optional<std::string> name = declaredName(record);
         const std::string& target = name ? *name : constantName;
-        const NodeId id = add({.op = Node::Op::Placeholder, .name = m_names.claim(target), .target = target});
+        const NodeId id =
+            add({.op = Node::Op::Placeholder, .name = name ? *name : names().claim(target), .target = target});
         if (name)
             declare(id, *name, record);
     }
@@ -138,7 +151,7 @@ private:
     NodeId nest(json::Value record)
     {
         const std::string target = record["name"].string();
-        const std::string name = m_names.claim(target);
+        const std::string name = names().claim(target);
         const std::string outer = m_id == GraphId::Top ? "" : m_context.program.graph(m_id).name + ".";
         const GraphId body = GraphReader(m_context, record["graph"], outer + name).read();
         return add({.op = Node::Op::GetAttr, .name = name, .target = target, .origin = m_origin, .body = body});
@@ -183,11 +196,11 @@ private:
         const std::optional<json::Value> ownName = record.find("name");
         m_context.source.dialect.hasNodeNames |= ownName.has_value();
         if (ownName || resultName)
-            node.name = m_names.claim(ownName ? ownName->string() : *resultName);
+            node.name = ownName ? ownName->string() : *resultName;
         else
-            node.name = m_names.claimFor(node.target);
+            node.name = names().claimFor(node.target);
         if (isNone)
-            node.name = m_names.claimFor(node.target + "_unused");
+            node.name = names().claimFor(node.target + "_unused");
 
         const NodeId id = add(std::move(node), record);
         if (resultName)
@@ -204,7 +217,7 @@ private:
         std::vector<ValuePtr> items;
         for (const json::Value result : results) {
             const std::optional<std::string> name = declaredName(result);
-            const NodeId id = add({.name = m_names.claim(name.value_or(isList(result) ? "getitem" : "as_none")),
+            const NodeId id = add({.name = name ? *name : names().claim(isList(result) ? "getitem" : "as_none"),
                                    .target = std::string(getItemTarget),
                                    .arguments = {{"a", producer}, {"b", std::int64_t{std::ssize(items)}}},
                                    .origin = m_origin});
@@ -226,7 +239,7 @@ private:
         const std::optional<json::Value> single = m_record.find("is_single_tensor_return");
         const bool isBare = single && single->boolean() && results.items.size() == 1;
         add({.op = Node::Op::Output,
-             .name = m_names.claim("output"),
+             .name = m_entries.contains("output") ? names().claim("output") : "output",
              .target = "output",
              .arguments = {{"", isBare ? results.items.front() : results}}});
     }
@@ -236,6 +249,7 @@ private:
     GraphId m_id;
     Scope m_scope;
     Names m_names;
+    std::size_t m_namedCount = 0; ///< the nodes that m_names knows
     std::unordered_map<std::string, Entry> m_entries;
     Origin m_origin; ///< of the call that is being read
 };

@@ -18,6 +18,12 @@ struct Dialect {
     bool wrapsTensorMeta = false; ///< in 2.1, as {"meta": ...}
 };
 
+/// Where a node is in the document.
+struct NodeRecord {
+    std::optional<json::Value> call; ///< only calls other than getitem have one
+    std::string_view value; ///< its member in one of the graph's value tables, if any
+};
+
 /// All that the writer needs to give back what it was not asked to change.
 struct Source : passlens::Source {
     explicit Source(std::string text)
@@ -28,7 +34,7 @@ struct Source : passlens::Source {
     json::Document document;
     Dialect dialect;
     std::vector<NodePtr> nodes; ///< by id, as read
-    std::vector<std::optional<json::Value>> nodeRecords; ///< by id; only calls other than getitem have one
+    std::vector<NodeRecord> nodeRecords; ///< by id
     std::vector<json::Value> graphRecords; ///< by id
     std::unordered_map<ValuePtr, std::string_view> valueRecords;
 

@@ -15,8 +15,13 @@
 namespace passlens::pt2 {
 namespace {
 
-/// The results of one graph, by the names under which they are written.
-using Results = std::vector<std::pair<std::string, ValuePtr>>;
+/// An entry of a graph's value tables.
+struct Result {
+    Value::Kind kind;
+    std::string_view original; ///< if it has not changed
+    std::string text;
+};
+using Results = std::vector<Result>;
 
 class Writer {
 public:
@@ -85,6 +90,7 @@ private:
         const json::Value record = m_source.graphRecords[indexOf(id)];
         const std::vector<NodeId>& order = m_program.graph(id).nodes;
         Results results;
+        results.reserve(order.size());
         for (const NodeId each : order)
             collectResults(each, results);
 
@@ -98,7 +104,7 @@ private:
         }
         for (const ValueTable& table : valueTables) {
             if (const auto place = record.find(table.field))
-                splices.push_back({*place, [&, place] { writeTable(*place, table.kind, results); }});
+                splices.push_back({*place, [&] { writeTable(table.kind, results); }});
         }
         m_text.splice(record, std::move(splices));
     }
@@ -123,32 +129,28 @@ private:
     void collectResults(const std::string& name, std::optional<NodeId> id, const ValuePtr& value,
                         Results& results) const
     {
-        results.emplace_back(name, value);
+        if (id && original(*id) && original(*id)->value == value)
+            results.push_back({value->kind, m_source.nodeRecords[indexOf(*id)].value});
+        else if (value->kind != Value::Kind::None && !value->hasItems())
+            results.push_back({value->kind, {}, json::quoted(name) + ": " + writeValue(value, m_source)});
         for (std::int64_t position = 0; position < std::ssize(value->items); ++position) {
             const auto [itemName, itemId] = item(name, id, position);
             collectResults(itemName, itemId, itemId ? m_program.node(*itemId).value : value->items[position], results);
         }
     }
 
-    void writeTable(json::Value table, Value::Kind kind, const Results& results)
+    void writeTable(Value::Kind kind, Results& results)
     {
-        std::unordered_map<std::string_view, json::Value> known;
-        known.reserve(results.size());
-        for (const json::Value entry : table)
-            known.emplace(entry.rawKey(), entry);
-
         m_text.keep("{");
         bool isFirst = true;
-        for (const auto& [name, value] : results) {
-            if (value->kind != kind)
+        for (Result& result : results) {
+            if (result.kind != kind)
                 continue;
             m_text.comma(isFirst);
-            const auto entry = known.find(name);
-            const auto record = m_source.valueRecords.find(value);
-            if (entry != known.end() && record != m_source.valueRecords.end() && entry->second.raw() == record->second)
-                m_text.keep({entry->first.data() - 1, entry->second.raw().data() + entry->second.raw().size()});
+            if (result.text.empty())
+                m_text.keep(result.original);
             else
-                m_text.emit(json::quoted(name) + ": " + writeValue(value, m_source));
+                m_text.emit(std::move(result.text));
         }
         m_text.keep("}");
     }
@@ -174,7 +176,9 @@ private:
     {
         const Node& node = m_program.node(id);
         const Node& before = *original(id);
-        const json::Value record = *m_source.nodeRecords[indexOf(id)];
+        const json::Value record = *m_source.nodeRecords[indexOf(id)].call;
+        if (&node == &before && !m_withNewItems.contains(id) && m_program.graphs.size() == 1)
+            return m_text.keep(record.raw());
         std::vector<Splice> splices;
         if (m_withNewItems.contains(id))
             splices.push_back(m_text.replacing(record["outputs"], outputs(id)));
