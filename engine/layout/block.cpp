@@ -133,12 +133,18 @@ private:
                                                                    : 1});
             }
         }
+        // The main flow should run straight, so edges from lanes and from nodes without inputs give way to it.
+        std::vector<bool> isMain(m_graph.vertices.size());
+        for (const Block::Link& link : m_block.links) {
+            if (link.slot != Block::border)
+                isMain[link.slot] = true;
+        }
         for (const Block::Link& link : m_block.links) {
             if (link.slot == Block::border)
                 continue;
             const int above = m_ranks[link.slot] - 1;
             m_graph.edges.push_back(
-                {vertexOf(link.net, above), link.slot, isLane(link.net, above) && above > 0 ? 1 : 4});
+                {vertexOf(link.net, above), link.slot, above == 0 || isMain[vertexOf(link.net, above)] ? 4 : 1});
         }
     }
 

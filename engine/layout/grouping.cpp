@@ -12,12 +12,14 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace passlens {
 namespace {
 
 constexpr std::size_t smallestModule = 3;
 constexpr std::size_t smallestRepeat = 3;
+constexpr std::size_t smallestPlumbing = 8;
 constexpr std::size_t longestGroup = 100;
 constexpr std::size_t runLength = 30;
 /// Up to this many inputs stay outside the runs, where they are seen first.
@@ -133,6 +135,8 @@ private:
                 kept.push_back(std::move(child));
         }
         draft.children = withRepeats(std::move(kept));
+        if (std::ranges::count(draft.children, Group::Kind::Repeat, &Draft::kind) > 0)
+            gatherPlumbing(draft);
         cutIntoRuns(draft);
     }
 
@@ -161,6 +165,25 @@ private:
             first = last;
         }
         return result;
+    }
+
+    /// Around a stack of layers, a module's own long stretches make masks and positions. Left loose, they would
+    /// push the architecture off the screen.
+    void gatherPlumbing(Draft& draft) const
+    {
+        const auto isOwn = [&](const Draft& each) {
+            const Node* node = each.node ? &m_program.node(*each.node) : nullptr;
+            return node && node->op == Node::Op::CallFunction && node->origin.module.get() == draft.module;
+        };
+        Drafts result;
+        for (auto first = draft.children.begin(); first != draft.children.end();) {
+            const auto last = std::find_if_not(first, draft.children.end(), isOwn);
+            if (last - first >= std::ptrdiff_t{smallestPlumbing})
+                cutIntoRuns(result.emplace_back(gathered(Group::Kind::Run, std::exchange(first, last), last)));
+            else
+                result.push_back(std::move(*first++));
+        }
+        draft.children = std::move(result);
     }
 
     void cutIntoRuns(Draft& draft) const

@@ -13,11 +13,11 @@ std::vector<ByteRange> knownRanges(const SpecKind& kind, std::string_view bytes)
 {
     const flatbuffer::TableMap map = flatbuffer::mapTable(kind, bytes);
     std::vector<ByteRange> ranges = {
-        {0, 4, fmt::format("root table at 0x{:02x}", map.table)},
+        {0, 4, fmt::format("root table: 0x{:02x}", map.table)},
         {4, 4, fmt::format("identifier \"{}\"", kind.identifier)},
         {map.vtable, 2, fmt::format("vtable size: {}", 4 + 2 * map.fields.size())},
         {map.vtable + 2, 2, fmt::format("table size: {}", map.tableSize)},
-        {map.table, 4, fmt::format("table; vtable at 0x{:02x}", map.vtable)},
+        {map.table, 4, fmt::format("its vtable: 0x{:02x}", map.vtable)},
     };
     for (std::size_t slot = 0; slot < map.fields.size(); ++slot) {
         const std::size_t offset = map.fields[slot];
@@ -29,8 +29,8 @@ std::vector<ByteRange> knownRanges(const SpecKind& kind, std::string_view bytes)
                           index});
         if (offset && field) {
             const std::int64_t value = flatbuffer::readField(*field, bytes, offset);
-            const std::string number = field->choice(value) ? fmt::format(" ({})", value) : "";
-            ranges.push_back({offset, field->size, fmt::format("{} = {}{}", name, field->text(value), number), index});
+
+            ranges.push_back({offset, field->size, fmt::format("{} = {}", name, field->text(value)), index});
         } else if (offset) {
             ranges.push_back({offset, map.table + map.tableSize - offset, name}); // cut short by the next range
         }

@@ -147,7 +147,7 @@ std::string Spec::python() const
     plain.setValue(chipset, value(chipset));
     const std::string bytes = encode();
     if (const SpecChoice* choice = kind().fields[chipset].choice(value(chipset)); choice && bytes == plain.encode())
-        return fmt::format("from {0} import (\n    {1},\n)\n\nspec = {1}(\"{2}\")\n", kind().pythonModule,
+        return fmt::format("from {0} import (\n    {1},\n)\n\nspec = {1}(\n    \"{2}\"\n)\n", kind().pythonModule,
                            kind().pythonFunction, choice->name);
     return fmt::format("from executorch.exir.backend.compile_spec_schema import CompileSpec\n\n"
                        "spec = CompileSpec(\"{}\", bytes.fromhex(\"{}\"))\n",

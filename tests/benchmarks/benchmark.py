@@ -1,4 +1,4 @@
-"""Measures passlens beside PyTorch and Netron, and prints a Markdown table. Run by `packaging/bootstrap benchmark`."""
+"""Measures passlens beside PyTorch and Netron. Run it through `packaging/bootstrap benchmark`."""
 
 import argparse
 import json

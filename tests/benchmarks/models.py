@@ -43,7 +43,7 @@ def export_defaults(folder):
 
 
 def repeated(source, target, times):
-    """Copies of the graph side by side, which share its inputs. For passlens only: PyTorch would not load it."""
+    """Copies of the graph side by side, which share its inputs. PyTorch would not load the result."""
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
         for member in old.namelist():
             data = old.read(member)

@@ -1,4 +1,4 @@
-"""peers.py pytorch|netron MODEL [OUT]: prints how many seconds another tool takes, leaving out its start-up."""
+"""peers.py pytorch|netron MODEL [OUT]: prints the seconds that another tool takes, less its start-up."""
 
 import shutil
 import sys

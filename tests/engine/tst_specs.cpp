@@ -37,7 +37,7 @@ private Q_SLOTS:
             QCOMPARE(spec.encode(), samsungs(chipset));
             QCOMPARE(Spec::decode(samsungs(chipset)), spec);
             QVERIFY(spec.warnings().empty());
-            VERIFY_CONTAINS(spec.python(), std::string("gen_samsung_backend_compile_spec(\"") + chipset + "\")");
+            VERIFY_CONTAINS(spec.python(), std::string("gen_samsung_backend_compile_spec(\n    \"") + chipset + "\"");
         }
     }
 
@@ -101,7 +101,7 @@ private Q_SLOTS:
             QCOMPARE(covered, bytes.size());
         }
         QVERIFY(accepted >= 8 * 256); // any value of the two fields
-        QCOMPARE(mapBytes(specKinds().front(), samsungs("E9955")).back().meaning, "chipset = E9955 (9955)");
+        QCOMPARE(mapBytes(specKinds().front(), samsungs("E9955")).back().meaning, "chipset = E9955");
     }
 };
 

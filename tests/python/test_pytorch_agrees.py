@@ -44,7 +44,8 @@ def without_grad(model, x):
 
 def counts_without_grad(model, x):
     with torch.no_grad():
-        model.count[:2].add_(1)
+        counted = model.count[:2].add_(1)
+    counted.sin()  # dead, and once it is gone nothing reads the block
     return x + model.count
 
 
@@ -71,7 +72,7 @@ MODELS = {
     ),
     "custom": lambda m, x: mix(x, [0.5, 2.0], [True, False], 'so "soft"\\ größer', ramp()),
     "lists": lambda m, x: torch.cat([ramp(), x[0]])[torch.tensor([0, 5])] + x[:, ramp().long()].sum(),
-    "results": lambda m, x: (x + ramp()).topk(2)[1] + x.split(2, 1)[1] + x.var_mean(0)[0].sum(),
+    "results": lambda m, x: (x + ramp()).topk(2)[1] + x.split(2, 1)[1] + torch.var_mean(x, 0)[0].sum(),
     "cond": lambda m, x: torch.cond(x.sum() > 0, lambda y: y + ramp(), lambda y: y.cos(), (x,)),
     "map": lambda m, x: torch._higher_order_ops.map(lambda row, y: row * y + ramp(), x, ramp()),
     "no-grad": without_grad,

@@ -156,9 +156,9 @@ private Q_SLOTS:
         QVERIFY(!bytes.index(0, 1).data(Qt::BackgroundRole).isValid());
 
         QTest::keyClick(&chipset, Qt::Key_Down);
-        QCOMPARE(lastRow(2), "chipset = E9965 (9965)");
+        QCOMPARE(lastRow(2), "chipset = E9965");
         window.press(Qt::Key_Z, Qt::ControlModifier);
-        VERIFY_CONTAINS(window.find<QPlainTextEdit>("Spec as Python").toPlainText().toStdString(), "(\"E9955\")");
+        VERIFY_CONTAINS(window.find<QPlainTextEdit>("Spec as Python").toPlainText().toStdString(), "\"E9955\"");
         window.clickButton("Undo");
         QCOMPARE(bytes.rowCount(), 5);
         window.clickButton("Redo");

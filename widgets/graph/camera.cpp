@@ -62,8 +62,10 @@ QPointF Camera::framing(const Rect& rect) const
         return low < high ? std::clamp(wanted, low, high) : (low + high) / 2;
     };
     return {inside(rect.centerX(), m_bounds.x + half.width(), m_bounds.right() - half.width()),
-            inside(rect.y + std::min(rect.height / 2, half.height()), m_bounds.y + half.height(),
-                   m_bounds.bottom() - half.height())};
+            // What is near the top is shown from the very top, so that the first nodes are not cut in half.
+            inside(rect.bottom() < m_bounds.y + 1.5 * half.height() ? m_bounds.y
+                                                                    : rect.y + std::min(rect.height / 2, half.height()),
+                   m_bounds.y + half.height(), m_bounds.bottom() - half.height())};
 }
 
 void Camera::ensureVisible(const Rect& rect)

@@ -6,7 +6,7 @@ namespace passlens {
 namespace {
 
 constexpr double readableZoom = 0.85;
-constexpr double smallestZoom = 0.65;
+constexpr double smallestZoom = 0.75;
 
 QPointF topOf(const Scene::Item& item)
 {

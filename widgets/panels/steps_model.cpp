@@ -83,7 +83,7 @@ QVariant StepsModel::passData(const QModelIndex& index, int role) const
 {
     const PassRun& pass = passAt(index);
     if (role == Qt::DisplayRole)
-        return toQt(index.column() == 0 ? pass.name : std::to_string(pass.end - pass.begin));
+        return index.column() == 0 ? toQt(pass.name + "  " + std::to_string(pass.end - pass.begin)) : QString();
     if (role == Qt::ToolTipRole)
         return plainToolTip(pass.name + ": " + counted(pass.end - pass.begin, "step"));
     if (role == Qt::DecorationRole && index.column() == 0)

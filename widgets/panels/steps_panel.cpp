@@ -31,6 +31,8 @@ void StepsPanel::follow()
     const Scene& scene = *m_session.scene();
     if (m_model->timeline() != scene.outline->timeline) {
         m_model->setTimeline(scene.outline->timeline);
+        for (int row = 0; row < m_model->rowCount(); ++row)
+            setFirstColumnSpanned(row, {}, true);
         expandAll();
     }
     const Declined* declined = m_model->declinedAt(currentIndex());

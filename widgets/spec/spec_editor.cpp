@@ -28,7 +28,9 @@ QPlainTextEdit* codeView(const QString& name, int lines)
     auto* view = new QPlainTextEdit;
     view->setAccessibleName(name);
     view->setReadOnly(true);
-    view->setFont(Theme::monospace());
+    QFont font = Theme::monospace();
+    font.setPixelSize(11);
+    view->setFont(font);
     view->setWordWrapMode(QTextOption::WrapAnywhere);
     view->setMinimumHeight(view->fontMetrics().height() + 12);
     view->setMaximumHeight(lines * view->fontMetrics().lineSpacing() + 14);

@@ -119,7 +119,7 @@ void MainWindow::addPanels()
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     tabifyDockWidget(nodeDock, m_specDock);
     nodeDock->raise();
-    resizeDocks({stepsDock, nodeDock}, {230, 300}, Qt::Horizontal);
+    resizeDocks({stepsDock, nodeDock}, {230, 320}, Qt::Horizontal);
     resizeDocks({passesDock, stepsDock, findingsDock}, {230, 600, 90}, Qt::Vertical);
     findingsDock->hide();
 
