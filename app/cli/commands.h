@@ -11,7 +11,10 @@ namespace passlens::cli {
 /// Everything that can be given on the command line. Each command looks at its own part.
 struct Request {
     std::string file;
+    std::string otherFile;
     std::string model;
+    std::string node;
+    std::string report;
     std::string output;
     std::string graph;
     std::string chipset;
@@ -28,7 +31,11 @@ struct Request {
 void info(const Request& request);
 void print(const Request& request);
 void passes(const Request& request);
+/// Also serves `steps`, which has no passes of ours to run.
 void run(const Request& request);
+/// Whether the graphs differ.
+bool diff(const Request& request);
+void history(const Request& request);
 void render(const Request& request);
 void encodeSpec(const Request& request);
 void decodeSpec(const Request& request);

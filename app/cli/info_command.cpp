@@ -24,7 +24,7 @@ Summary summarize(const Program& program)
     for (const GraphId graph : program.graphIds()) {
         for (const NodeId id : program.graph(graph).nodes) {
             const Node& node = program.node(id);
-            if (node.op == Node::Op::CallFunction)
+            if (node.isCall())
                 ++counts[node.operatorName()];
             else if (node.isWeight())
                 ++summary.weights;
@@ -64,6 +64,7 @@ void printJson(const Program& program, const Summary& summary)
     json::Object report;
     report.addString("format", program.source->format)
         .addString("producer", program.source->producer)
+        .add("models", json::array(program.source->models, json::quoted))
         .add("graphs", json::array(program.graphIds(), graph))
         .add("inputs", json::array(summary.inputs, typed))
         .add("outputs", json::array(summary.outputs, typed))
@@ -76,6 +77,8 @@ void printJson(const Program& program, const Summary& summary)
 void printText(const Program& program, const Summary& summary)
 {
     say(fmt::format("Format    {} ({})", program.source->format, program.source->producer));
+    if (program.source->models.size() > 1)
+        say(fmt::format("Models    {} (this is {})", joined(program.source->models), program.source->model));
     for (const GraphId id : program.graphIds())
         say(fmt::format("Graph     {}: {}", program.graph(id).name, counted(program.graph(id).nodes.size(), "node")));
     for (const NodeId id : summary.inputs)

@@ -1,9 +1,7 @@
+#include "engine/diff/load.h"
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
-#include "engine/formats/open.h"
-#include "engine/passes/pipeline.h"
-
-#include <fmt/core.h>
+#include "engine/support/error.h"
 
 namespace passlens::cli {
 
@@ -11,11 +9,15 @@ const TimelinePtr& loadTimeline(const Request& request)
 {
     const Pipeline pipeline = Pipeline::parse(request.passes, request.settings);
     ProgressLine line;
-    Program program = openProgram(request.file, {request.model, line.progress()});
-    for (const std::string& warning : program.source->warnings)
-        complain(fmt::format("warning: {}: {}", request.file, warning));
     static auto* const kept = new TimelinePtr;
-    return *kept = std::make_shared<const Timeline>(pipeline.run(std::move(program), line.progress()));
+    *kept = std::make_shared<const Timeline>(
+        passlens::loadTimeline({request.file}, pipeline, {request.model, line.progress()}));
+    if ((*kept)->isComparison && !pipeline.passes.empty())
+        throw Error("{}: it holds a sequence of graphs, and passes run on one. `steps` shows the sequence",
+                    request.file);
+    for (const std::string& warning : (*kept)->initial.source->warnings)
+        complain(fmt::format("warning: {}: {}", request.file, warning));
+    return *kept;
 }
 
 std::size_t finalPosition(const Request& request, const Timeline& timeline)

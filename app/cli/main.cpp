@@ -20,8 +20,9 @@ public:
         m_app.footer("Examples:\n"
                      "  passlens-cli run model.pt2 --passes replace-arange-args -o fixed.pt2\n"
                      "  passlens-cli render model.pt2 --passes replace-arange-args -o changes.svg\n"
+                     "  passlens-cli diff before.txt after.txt --report changes.html\n"
                      "  passlens-cli spec encode --chipset E9965 -o options.eeto\n\n"
-                     "The exit code is 0 for success, and 2 for bad input or usage.");
+                     "The exit code is 0 for success, 1 where diff finds differences, and 2 for bad input or usage.");
 
         addModel(command(m_app, "info", "Summarize a model: its graphs, inputs, outputs and operators", cli::info));
 
@@ -36,6 +37,25 @@ public:
         addModel(run);
         addPasses(run).required();
         addOutput(run, "Save the rewritten model", "OUT.pt2");
+        addReport(run);
+
+        CLI::App& diff = command(m_app, "diff", "Compare two graphs by structure, whatever their nodes are called",
+                                 [this](const cli::Request& request) { m_exitCode = cli::diff(request) ? 1 : 0; });
+        addModel(diff);
+        diff.add_option("OTHER", m_request.otherFile, "The later graph. Without it, the first and last graphs in FILE")
+            ->type_name("");
+        addReport(diff);
+
+        CLI::App& steps = command(m_app, "steps", "Show what each pass did in a recording or a log", cli::run);
+        addModel(steps);
+        addReport(steps);
+
+        CLI::App& history =
+            command(m_app, "history", "Tell which pass made a node, from what, and which changed it", cli::history);
+        addModel(history);
+        history.add_option("NODE", m_request.node, "Its name at any step")->type_name("")->required();
+        history.add_option("--graph", m_request.graph, "The nested graph that holds it")->type_name("NAME");
+        addPassList(history);
 
         CLI::App& render =
             command(m_app, "render", "Draw the graph before and after, with changes marked", cli::render);
@@ -67,11 +87,12 @@ public:
         }
         if (std::fflush(stdout) != 0)
             throw std::runtime_error("cannot write to standard output");
-        return 0;
+        return m_exitCode;
     }
 
 private:
-    CLI::App& command(CLI::App& parent, const char* name, const char* description, void (*action)(const cli::Request&))
+    CLI::App& command(CLI::App& parent, const char* name, const char* description,
+                      const std::function<void(const cli::Request&)>& action)
     {
         CLI::App& added = *parent.add_subcommand(name, description);
         added.footer("");
@@ -82,20 +103,34 @@ private:
 
     void addModel(CLI::App& app)
     {
-        app.add_option("FILE", m_request.file, "A model saved by torch.export.save")->type_name("")->required();
-        app.add_option("--model", m_request.model, "Which model, where the archive holds several")->type_name("NAME");
+        app.add_option("FILE", m_request.file, "A .pt2, a recording, or text with printed graphs; - is standard input")
+            ->type_name("")
+            ->required();
+        app.add_option("--model", m_request.model, "Which model of an archive, or which track of a recording")
+            ->type_name("NAME");
+    }
+
+    void addReport(CLI::App& app)
+    {
+        app.add_option("--report", m_request.report, "Write one page with the steps, pictures and findings")
+            ->type_name("OUT.html");
+    }
+
+    CLI::Option& addPassList(CLI::App& app)
+    {
+        CLI::Option* passes = app.add_option("--passes", m_request.passes, "The passes to run, in order: see `passes`");
+        addSettings(app, "Set an option of a pass", "PASS.OPTION=VALUE");
+        return *passes->delimiter(',')->allow_extra_args(false)->type_name("A,B");
     }
 
     CLI::Option& addPasses(CLI::App& app)
     {
-        CLI::Option* passes = app.add_option("--passes", m_request.passes, "The passes to run, in order: see `passes`");
-        addSettings(app, "Set an option of a pass", "PASS.OPTION=VALUE");
         app.add_option_function<std::size_t>(
                "--stop-after", [this](std::size_t count) { m_request.stopAfter = count; },
                "Stop after this many steps; 0 is the model as it was read")
             ->type_name("N")
             ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
-        return *passes->delimiter(',')->allow_extra_args(false)->type_name("A,B");
+        return addPassList(app);
     }
 
     void addSettings(CLI::App& app, const char* description, const char* form)
@@ -110,6 +145,7 @@ private:
 
     CLI::App m_app{"passlens shows what export passes do to a PyTorch model.", "passlens-cli"};
     cli::Request m_request;
+    int m_exitCode = 0;
 };
 
 } // namespace

@@ -24,11 +24,12 @@ int complain(const QString& message)
 void declareOptions(QCommandLineParser& parser)
 {
     parser.setApplicationDescription("Shows what export passes do to a PyTorch model. For scripts, see passlens-cli.");
-    parser.addPositionalArgument("FILE", "A .pt2 model, an .eeto compile spec, or one of each.", "[FILE] [FILE]");
+    parser.addPositionalArgument("FILE", "A .pt2, a recording, printed graphs or an .eeto. Two graphs are compared.",
+                                 "[FILE] [FILE]");
     parser.addOptions({
         {"passes", "The passes to run, in order.", "A,B"},
         {"set", "Set an option of a pass.", "PASS.OPTION=VALUE"},
-        {"model", "Which model, where the archive holds several.", "NAME"},
+        {"model", "Which model of an archive, or which track of a recording.", "NAME"},
         {"theme", "system, light or dark, for this run.", "NAME"},
         {"screenshot", "Save the window once the graph is drawn, and exit.", "OUT.png"},
         {{"h", "help"}, "Show this help."},
@@ -69,15 +70,15 @@ int run(const QCommandLineParser& parser)
         parser.isSet("theme") ? preferences::themeModeNamed(parser.value("theme")) : preferences::themeMode();
     if (!theme)
         throw Error("--theme should be system, light or dark");
-    if (std::ranges::count(files, false, MainWindow::isSpec) > 1)
-        throw Error("give one model at a time");
+    QStringList models = files;
+    models.removeIf(MainWindow::isSpec);
 
     Document document;
     const Pipeline pipeline = pipelineOf(parser);
-    if (const auto model = std::ranges::find(files, false, MainWindow::isSpec); model != files.end())
-        document.open(*model, pipeline, parser.value("model").toStdString());
-    else if (!pipeline.passes.empty())
-        throw Error("--passes needs a model to run on");
+    if (!pipeline.passes.empty() && models.size() != 1)
+        throw Error("--passes needs one model to run on");
+    if (!models.isEmpty())
+        document.open(models, pipeline, parser.value("model").toStdString());
 
     Theme::instance().setMode(*theme);
     MainWindow window(document);

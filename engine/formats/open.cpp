@@ -1,6 +1,8 @@
 #include "engine/formats/open.h"
 
 #include "engine/formats/pt2/pt2.h"
+#include "engine/formats/recording.h"
+#include "engine/formats/text/text.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 
@@ -21,11 +23,13 @@ struct Signature {
 
 struct Reader {
     Signature signature;
-    Program (*read)(const std::filesystem::path&, const OpenOptions&);
+    void (*read)(const std::filesystem::path&, const OpenOptions&, const StageSink&);
 };
 
 constexpr Reader readers[] = {
-    {{0, "PK"}, readPt2},
+    {{0, "PK\x03"}, readPt2},
+    {{0, "PK\x05"}, readPt2},
+    {{0, "{\"passlens_recording\""}, readRecording},
 };
 
 struct OtherFile {
@@ -44,6 +48,7 @@ constexpr OtherFile otherFiles[] = {
     {{8, "{\""}, "a safetensors file, which holds weights and no graph"},
     {{0, "\x80\x02"}, "a pickle from torch.save, which holds no exported graph. Save with torch.export.save"},
     {{0, "\x1f\x8b"}, "a gzip file. Unpack it first"},
+    {{0, "\xff\xfe"}, "UTF-16 text, as PowerShell's > writes. Save it as UTF-8"},
     {{0, "{"}, "JSON text. Open the whole .pt2 archive instead"},
     {{0, "<"}, "a web page or other markup, as a failed download leaves behind"},
 };
@@ -70,16 +75,33 @@ std::optional<std::string> describeOtherFile(std::string_view start)
     return std::nullopt;
 }
 
-Program openProgram(const std::filesystem::path& path, const OpenOptions& options)
+void openStages(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink)
 {
-    return aboutFile(path, [&] {
-        const std::string start = readStart(path, 64);
+    constexpr std::size_t signatureLength = 64;
+    aboutFile(path == "-" ? "standard input" : path, [&] {
+        const std::string start = isStream(path) ? "" : readStart(path, signatureLength);
         for (const Reader& reader : readers) {
             if (reader.signature.matches(start))
-                return reader.read(path, options);
+                return reader.read(path, options, sink);
         }
-        throw Error("{}", describeOtherFile(start).value_or("this is not a .pt2 archive from torch.export.save"));
+        // A log can start with anything, so only what is plainly not text is refused unread.
+        const bool isBinary = start.find_first_of("\0\x01\x02\x08"sv) != std::string::npos;
+        const std::string text = isBinary ? start : readWhole(path, maxTextBytes);
+        if (isBinary || !readPrintedGraphs(text, path, options.progress, sink))
+            throw Error(
+                "{}", describeOtherFile(std::string_view(text).substr(0, signatureLength))
+                          .value_or("this is not a .pt2 archive or a recording, and there is no printed graph in it"));
     });
+}
+
+Program openProgram(const std::filesystem::path& path, const OpenOptions& options)
+{
+    Program last;
+    openStages(path, options, [&](Stage stage) {
+        if (stage.program)
+            last = std::move(*stage.program);
+    });
+    return last;
 }
 
 } // namespace passlens

@@ -1,17 +1,21 @@
 #pragma once
 
-#include "engine/graph/program.h"
+#include "engine/graph/stage.h"
 #include "engine/support/progress.h"
 
 namespace passlens {
 
 struct OpenOptions {
-    /// Which program to take from an archive that holds several. By default "model", or else the first.
+    /// Which program of an archive or track of a recording to take. By default "model" or "main", or else the first.
     std::string model;
     Progress progress;
 };
 
-/// Reads a model, whatever its file is called. Nothing in it is unpickled or executed, and weights are not read.
+/// Reads every graph in a file, whatever it is called: a `.pt2`, a recording, or text with printed graphs.
+/// "-" is standard input. There is at least one stage, and the first has a program.
+void openStages(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink);
+
+/// The last of those graphs. Nothing in it is unpickled or executed, and weights are not read.
 /// Throws Error with the file's name and the cause.
 Program openProgram(const std::filesystem::path& path, const OpenOptions& options = {});
 

@@ -59,9 +59,9 @@ std::string printNode(const Program& program, const Node& node, std::size_t user
 {
     if (node.op == Node::Op::Output)
         return "return " + printArgument(program, node.arguments.front().value, "");
-    constexpr std::string_view opNames[] = {"placeholder", "get_attr", "call_function"};
+
     return fmt::format("%{} : [num_users={}] = {}[target={}]{}", node.name, userCount, opNames[indexOf(node.op)],
-                       node.target, node.op == Node::Op::CallFunction ? printCall(program, node) : "");
+                       node.target, node.isCall() ? printCall(program, node) : "");
 }
 
 std::string printGraph(const Program& program, GraphId graph)

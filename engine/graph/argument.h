@@ -72,7 +72,17 @@ public:
                 item.forEachNode(visit);
         }
     }
-    void replaceNode(NodeId from, NodeId to);
+    /// Replaces each node that is read by `map(NodeId)`, in the same order.
+    template <typename Map>
+    void mapNodes(Map& map)
+    {
+        if (auto* node = std::get_if<NodeId>(&m_value)) {
+            *node = map(*node);
+        } else if (auto* sequence = std::get_if<Sequence>(&m_value)) {
+            for (Argument& item : sequence->items)
+                item.mapNodes(map);
+        }
+    }
 
     /// Floats are compared by their bits, so NaN equals itself.
     bool operator==(const Argument& other) const;

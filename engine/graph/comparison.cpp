@@ -27,7 +27,7 @@ Mark Comparison::mark(NodeId id) const
 {
     const Node* before = program(Side::Before).find(id);
     const Node* after = program(Side::After).find(id);
-    if (before == after)
+    if (before == after || !cause(id)) // a node may be renamed without any step
         return Mark::None;
     return !before ? Mark::Added : !after ? Mark::Removed : Mark::Changed;
 }

@@ -56,6 +56,15 @@ std::string dtypeAbbreviation(DType dtype)
     return spell(dtype, &Spelling::abbreviation);
 }
 
+std::optional<DType> dtypeSpelled(std::string_view text)
+{
+    for (const Spelling& spelling : spellings) {
+        if (text == spelling.name || text == spelling.abbreviation)
+            return spelling.dtype;
+    }
+    return std::nullopt;
+}
+
 bool isFloatingPoint(DType dtype)
 {
     return dtypeName(dtype).find("float") != std::string::npos;

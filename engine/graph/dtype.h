@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace passlens {
@@ -34,6 +35,8 @@ enum class DType : int {
 std::string dtypeName(DType dtype);
 /// As in PyTorch's annotations: "f32".
 std::string dtypeAbbreviation(DType dtype);
+/// From either of those spellings.
+std::optional<DType> dtypeSpelled(std::string_view text);
 /// As torch.is_floating_point: false for complex types.
 bool isFloatingPoint(DType dtype);
 

@@ -4,15 +4,18 @@ namespace passlens {
 
 std::string_view Node::operatorName() const
 {
-    constexpr std::string_view prefix = "torch.ops.";
-    return std::string_view(target).substr(target.starts_with(prefix) ? prefix.size() : 0);
+    for (const std::string_view prefix : {"torch.ops.", "executorch.exir.dialects.edge._ops."}) {
+        if (target.starts_with(prefix))
+            return std::string_view(target).substr(prefix.size());
+    }
+    return target;
 }
 
 std::string_view Node::shortOperatorName() const
 {
     constexpr std::string_view suffix = ".default";
     std::string_view text = operatorName();
-    text.remove_prefix(text.find('.') + 1);
+    text.remove_prefix(op == Op::CallFunction ? text.find('.') + 1 : 0);
     text.remove_suffix(text.ends_with(suffix) ? suffix.size() : 0);
     return text;
 }

@@ -10,7 +10,7 @@ inline constexpr std::string_view getItemTarget = "operator.getitem";
 
 /// A node in torch.fx's terms. Once it is in a program it never changes: an edit makes a new one under the same id.
 struct Node {
-    enum class Op { Placeholder, GetAttr, CallFunction, Output };
+    enum class Op { Placeholder, GetAttr, CallFunction, CallMethod, CallModule, Output };
     /// What feeds a placeholder.
     enum class Input { User, Parameter, Buffer, Constant };
 
@@ -27,8 +27,9 @@ struct Node {
     std::string attribute; ///< where the model keeps a weight: "q.weight"
 
     bool calls(std::string_view wanted) const { return op == Op::CallFunction && target == wanted; }
-    bool isWeight() const { return op == Op::Placeholder && input != Input::User; }
-    /// The target without "torch.ops.": "aten.add.Tensor".
+    bool isCall() const { return op == Op::CallFunction || op == Op::CallMethod || op == Op::CallModule; }
+    bool isWeight() const { return op == Op::GetAttr ? !body : op == Op::Placeholder && input != Input::User; }
+    /// The target without "torch.ops." or the prefix of ExecuTorch's edge dialect: "aten.add.Tensor".
     std::string_view operatorName() const;
     /// The operator without its namespace, and without its overload if that is "default": "add.Tensor", "relu".
     std::string_view shortOperatorName() const;
@@ -42,7 +43,18 @@ struct Node {
         for (const NamedArgument& named : arguments)
             named.value.forEachNode(visit);
     }
+    /// Makes it read `map(NodeId)` for each of those.
+    template <typename Map>
+    void mapInputs(Map map)
+    {
+        for (NamedArgument& named : arguments)
+            named.value.mapNodes(map);
+    }
 };
+
+/// In the order of Node::Op, as torch.fx spells them.
+inline constexpr std::string_view opNames[] = {"placeholder", "get_attr",    "call_function",
+                                               "call_method", "call_module", "output"};
 
 using NodePtr = std::shared_ptr<const Node>;
 

@@ -20,6 +20,8 @@ struct Source {
     std::string producer; ///< "PyTorch 2.14.1, schema 8.20"
     std::vector<SymbolRange> ranges;
     std::vector<std::string> warnings;
+    std::vector<std::string> models; ///< the file's models or tracks, of which one is read at a time
+    std::string model;
 };
 
 /// Says that a step gave all users of one node to another.

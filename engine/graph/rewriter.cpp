@@ -125,8 +125,7 @@ void Rewriter::replaceUses(NodeId from, NodeId to)
         if (user == to)
             continue;
         Node changed = node(user);
-        for (NamedArgument& argument : changed.arguments)
-            argument.value.replaceNode(from, to);
+        changed.mapInputs([&](NodeId input) { return input == from ? to : input; });
         store(user, std::make_shared<const Node>(std::move(changed)));
     }
     m_step.value().replacements.push_back({from, to});
@@ -174,6 +173,7 @@ void Rewriter::report(Finding finding)
 {
     const auto lasts = [](const Edit& edit) { return edit.before != edit.after; };
     finding.position = m_timeline.steps.size() + (m_step && std::ranges::any_of(m_step->edits, lasts) ? 1 : 0);
+    finding.pass = m_timeline.passes.size() - 1;
     m_timeline.findings.push_back(std::move(finding));
 }
 

@@ -68,6 +68,22 @@ SearchIndex::SearchIndex(const Timeline& timeline)
             m_byName.emplace(node.name, id);
         }
     }
+    // A node answers to every name that it has had.
+    std::vector<std::size_t> entryOf(m_program.nodes.size());
+    for (std::size_t index = 0; index < m_entries.size(); ++index)
+        entryOf[indexOf(m_entries[index].node)] = index;
+    const auto addNames = [&](const std::vector<Edit>& edits) {
+        for (const Edit& edit : edits) {
+            if (!edit.before || !edit.after || edit.before->name == edit.after->name)
+                continue;
+            m_entries[entryOf[indexOf(edit.id)]].text += " " + lowerCase(edit.after->name);
+            m_byName.emplace(edit.after->name, edit.id);
+        }
+    };
+    for (const PassRun& pass : timeline.passes)
+        addNames(pass.renames);
+    for (const Step& step : timeline.steps)
+        addNames(step.edits);
 }
 
 std::vector<NodeId> SearchIndex::find(std::string_view query, const Comparison& comparison) const
@@ -88,7 +104,7 @@ std::vector<NodeId> SearchIndex::find(std::string_view query, const Comparison& 
         if (std::ranges::all_of(words, isInEntry) && !isGone(entry.node))
             found.push_back(entry.node);
     }
-    std::ranges::stable_partition(found, [&](NodeId id) { return m_program.node(id).name == query; });
+    std::ranges::stable_partition(found, [&](NodeId id) { return comparison.latest(id).name == query; });
     if (found.empty() && query.find_first_of(" :'\"") != std::string_view::npos) {
         found = namedIn(query);
         std::erase_if(found, isGone);

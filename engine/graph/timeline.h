@@ -18,6 +18,7 @@ struct Step {
     std::string reason;
     std::vector<Edit> edits; ///< at most one for each node
     std::vector<Replacement> replacements;
+    std::string title; ///< a few words on what kind of rewrite it is, where its subject's name says too little
 };
 
 /// A node that a pass looked at and left alone.
@@ -26,12 +27,34 @@ struct Declined {
     std::string reason;
 };
 
+/// A short label that a pass puts on a node: a partitioner's verdict, or a signal-to-noise ratio.
+struct Badge {
+    NodeId node;
+    std::string text;
+    double heat = 0; ///< from 0 for good to 1 for bad
+};
+
+/// What a recording knows of a pass besides its graph.
+struct PassFacts {
+    std::string source; ///< "file.py:12"
+    std::optional<double> seconds;
+    std::optional<double> error; ///< the outputs' largest difference from those of the first stage
+    bool exceedsTolerance = false; ///< this pass changed the outputs by more than that
+    std::string note;
+    std::vector<Badge> badges;
+};
+
 /// One run of a pass. It leads from position `begin` to position `end`, which are equal if it changed nothing.
 struct PassRun {
     std::string name;
     std::size_t begin = 0;
     std::size_t end = 0;
     std::vector<Declined> declined;
+    PassFacts facts;
+    /// For someone else's pass: the nodes that differ only in name or metadata, which take effect with its first
+    /// step and are not marked, and the graphs in the order in which it left them.
+    std::vector<Edit> renames;
+    std::vector<Graph> graphs;
 };
 
 enum class Severity { Note, Warning, Error };
@@ -44,6 +67,7 @@ struct Finding {
     NodeId node{};
     std::string message;
     std::size_t position = 0; ///< it holds from this position on; the Rewriter fills this in
+    std::size_t pass = 0; ///< and this, its place in Timeline::passes
 };
 
 /// A program and the steps that were taken from it. A position counts steps: 0 is the program as read, and
@@ -55,6 +79,7 @@ struct Timeline {
     std::vector<Finding> findings;
     /// Every node that exists at any position, as it first appears, and in an order that holds at all of them.
     Program everything;
+    bool isComparison = false; ///< the steps were found by comparing graphs, and not taken by our passes
 
     /// The program after `position` steps. Takes time in proportion to its nodes and those steps' edits.
     Program at(std::size_t position) const;

@@ -75,7 +75,10 @@ void addRows(Card& card, const Outline& outline, Place place, const NamedArgumen
     if (readsTensor)
         return;
     const std::string text = printArgument(program, argument.value, "");
-    if (!isNoise(argument, text))
+    // Printed and recorded graphs do not name positional arguments, so those share a row.
+    if (argument.name.empty() && !card.rows.empty() && card.rows.back().name.empty())
+        card.rows.back().value = elided(card.rows.back().value + ", " + text, maxValueLength);
+    else if (!isNoise(argument, text))
         add(Kind::Argument, argument.name, text == "9223372036854775807" ? "end" : text);
 }
 
@@ -128,7 +131,7 @@ Card makeCard(const Outline& outline, NodeId id, const Node& node)
         return card;
     }
 
-    const bool isCall = node.op == Node::Op::CallFunction;
+    const bool isCall = node.isCall();
     card.kind = isCall ? kindOf(node) : Card::Kind::Boundary;
     card.title = elided(isCall ? node.shortOperatorName() : node.name, maxValueLength);
     card.tag = entry.isLeftInFloat ? "float" : "";

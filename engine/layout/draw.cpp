@@ -202,8 +202,11 @@ private:
                               : isFloat               ? m_palette.warning
                                                       : m_palette.border;
         Color header = card.kind == Card::Kind::Chip ? m_palette.card : m_palette.header;
+        const Badge* badge = m_view.side == Side::After ? item.badge : nullptr;
         if (isSolid)
             header = outline;
+        else if (badge)
+            header = mixed(m_palette.card, colorOf(*badge), 0.4);
         else if (item.mark != Mark::None || isFloat)
             header = mixed(m_palette.card, outline, 0.2);
         else if (card.kind <= Card::Kind::Normalization)
@@ -227,6 +230,8 @@ private:
         drawTitle(card, rect, isSolid ? m_palette.canvas : m_palette.text, isSolid ? m_palette.canvas : outline);
         if (isLoud)
             drawSign(item.mark, rect, background);
+        if (badge)
+            drawBadge(*badge, rect);
         if (m_view.zoom >= smallTextZoom)
             drawDetails(card, rect, background);
     }
@@ -241,6 +246,21 @@ private:
              isChip ? m_palette.muted : color, !isChip);
         if (m_view.zoom >= smallTextZoom)
             text(card.tag, rect.right() - padding - textWidth(card.tag), y, textSize, tagColor, true);
+    }
+
+    /// From teal through amber to vermilion. The badge's text says the same without colour.
+    Color colorOf(const Badge& badge) const
+    {
+        return badge.heat < 0.5 ? mixed(m_palette.accent(0), m_palette.accent(1), 2 * badge.heat)
+                                : mixed(m_palette.accent(1), m_palette.removed, 2 * badge.heat - 1);
+    }
+
+    void drawBadge(const Badge& badge, const Rect& rect)
+    {
+        const double width = textWidth(badge.text) + 10;
+        const Rect pill{rect.right() - width + 12, rect.y - 11, width, 15};
+        box(pill, 7.5, mixed(m_palette.card, colorOf(badge), 0.25), colorOf(badge));
+        text(badge.text, pill.x + 5, pill.y + 7.5, textSize, m_palette.text, true);
     }
 
     void drawSign(Mark mark, const Rect& rect, Color background)

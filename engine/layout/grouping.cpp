@@ -173,7 +173,7 @@ private:
     {
         const auto isOwn = [&](const Draft& each) {
             const Node* node = each.node ? &m_program.node(*each.node) : nullptr;
-            return node && node->op == Node::Op::CallFunction && node->origin.module.get() == draft.module;
+            return node && node->isCall() && node->origin.module.get() == draft.module;
         };
         Drafts result;
         for (auto first = draft.children.begin(); first != draft.children.end();) {

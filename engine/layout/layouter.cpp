@@ -67,6 +67,7 @@ public:
         addGroup(GroupId::Root, 0);
         addEdges();
         labelFoldedGroups();
+        addBadges();
     }
 
 private:
@@ -195,6 +196,19 @@ private:
                         m_outgoing[from].push_back(source);
                 });
             }
+        }
+    }
+
+    void addBadges()
+    {
+        const Timeline& timeline = m_comparison.timeline();
+        const auto [from, to] = m_comparison.range();
+        if (from == to)
+            return;
+        for (const Badge& badge : timeline.passes[timeline.steps[to - 1].pass].facts.badges) {
+            const Scene::Item* item = m_scene.itemOf(badge.node);
+            if (item && (!item->badge || item->badge->heat < badge.heat))
+                m_scene.items[item - m_scene.items.data()].badge = &badge;
         }
     }
 

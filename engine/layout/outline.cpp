@@ -46,7 +46,8 @@ void assignRoles(Outline& outline, const std::vector<std::vector<NodeId>>& users
             };
             if (node.body)
                 role = Role::Frame;
-            else if (node.isWeight() || ((isPlain(id, isDequantize) || isPlain(id, isQuantize)) && readsOnlyRows(node)))
+            else if ((node.isWeight() && !isEdited[indexOf(id)])
+                     || ((isPlain(id, isDequantize) || isPlain(id, isQuantize)) && readsOnlyRows(node)))
                 role = Role::Row;
             else if (isPlain(id, isQuantize) && !readers.empty() && std::ranges::all_of(readers, unpacksThis))
                 role = Role::InChip;
@@ -130,8 +131,8 @@ Outline::Outline(TimelinePtr source)
     placeFoldedNodes(*this, users);
     findFarReaders(*this);
     countSteps(*this);
-    const std::vector<bool> isFloat = leftInFloat(timeline->everything, users);
-    for (std::size_t i = 0; i < entries.size(); ++i)
+    const std::vector<bool> isFloat = leftInFloat(timeline->initial);
+    for (std::size_t i = 0; i < isFloat.size(); ++i)
         entries[i].isLeftInFloat = isFloat[i];
 }
 

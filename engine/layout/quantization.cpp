@@ -53,12 +53,13 @@ std::string quantizationText(const Node& node)
     return dtype && axis ? fmt::format("{} scale and zp along axis {}", dtypeAbbreviation(*dtype), *axis) : "";
 }
 
-std::vector<bool> leftInFloat(const Program& program, const std::vector<std::vector<NodeId>>& users)
+std::vector<bool> leftInFloat(const Program& program)
 {
     std::vector<bool> result(program.nodes.size());
     if (std::ranges::none_of(program.nodes, [](const NodePtr& node) { return node && isQuantize(*node); }))
         return result;
 
+    const std::vector<std::vector<NodeId>> users = program.users();
     std::vector<bool> readsQuantized(program.nodes.size());
     std::vector<bool> endsQuantized(program.nodes.size());
     for (const Graph& graph : program.graphs) {

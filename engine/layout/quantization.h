@@ -14,6 +14,6 @@ std::string quantizationText(const Node& node);
 /// By node id, the operators of a quantized program that still compute in float: those that do not lie between
 /// dequantize and quantize nodes, alone or in a pattern that backends fuse (conv, batch norm, relu).
 /// All false for a program without quantization.
-std::vector<bool> leftInFloat(const Program& program, const std::vector<std::vector<NodeId>>& users);
+std::vector<bool> leftInFloat(const Program& program);
 
 } // namespace passlens

@@ -1,5 +1,7 @@
 #include "engine/layout/scene.h"
 
+#include "engine/layout/folding.h"
+
 namespace passlens {
 
 Rect Scene::Item::box(Side side) const
@@ -26,6 +28,24 @@ const Scene::Item* Scene::itemOf(GroupId group) const
         item = &items[*inner];
     }
     return item;
+}
+
+std::optional<Rect> Scene::areaOfFirstStep(double height) const
+{
+    const StepRange range = comparison->range();
+    if (range.from == range.to)
+        return std::nullopt;
+    std::optional<Rect> area;
+    for (const NodeId id : Folding::nodesOf(outline->timeline->steps[range.from])) {
+        const Scene::Item* item = itemOf(id);
+        while (item && item->parent != 0 && items[item->parent].mark != Mark::None)
+            item = &items[item->parent];
+        if (item && !area)
+            area = item->rect;
+        else if (item && (item->sharesPlace || area->united(item->rect).height < height))
+            area = area->united(item->rect);
+    }
+    return area;
 }
 
 const Scene::Item& Scene::itemAt(Side side, double x, double y) const

@@ -32,6 +32,7 @@ struct Scene {
         Sides sides;
         Mark mark = Mark::None;
         std::optional<std::size_t> pass; ///< that changed it
+        const Badge* badge = nullptr; ///< from the pass in view. A folded group has the hottest one inside it.
         Index parent = 0;
         std::array<CardPtr, 2> cards; ///< by side. An open group shows just the title.
         std::vector<Index> children;
@@ -73,6 +74,8 @@ struct Scene {
     const Item* itemOf(NodeId node) const;
     /// The group's own item, or the folded group around it.
     const Item* itemOf(GroupId group) const;
+    /// What to show of the first step in the range: its subject, and as much of the rest as fits into `height`.
+    std::optional<Rect> areaOfFirstStep(double height) const;
     /// The innermost item at a point, or else the root.
     const Item& itemAt(Side side, double x, double y) const;
 };

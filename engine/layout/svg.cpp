@@ -60,20 +60,16 @@ void writeList(std::string& svg, const DrawList& list)
 
 std::string toSvg(const Picture& picture)
 {
-    std::string svg = fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-                                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0:.0f}\" height=\"{1:.0f}\" "
+    std::string svg = fmt::format("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0:.0f}\" height=\"{1:.0f}\" "
                                   "viewBox=\"0 0 {0:.0f} {1:.0f}\" "
                                   "font-family=\"'DejaVu Sans Mono', Menlo, Consolas, monospace\">\n"
                                   "<rect width=\"100%\" height=\"100%\" fill=\"{2}\"/>\n",
                                   picture.width, picture.height, paint(picture.background));
-    std::size_t number = 0;
     for (const auto& [place, area, list] : picture.panels) {
-        svg += fmt::format("<clipPath id=\"panel{0}\"><rect {1}/></clipPath>\n<g clip-path=\"url(#panel{0})\">"
-                           "<g transform=\"translate({2:.1f} {3:.1f}) scale({4})\">\n",
-                           ++number, position(place), place.x - area.x * picture.zoom, place.y - area.y * picture.zoom,
-                           picture.zoom);
+        svg += fmt::format("<svg {} viewBox=\"{:.1f} {:.1f} {:.1f} {:.1f}\">\n", position(place), area.x, area.y,
+                           area.width, area.height);
         writeList(svg, list);
-        svg += "</g></g>\n";
+        svg += "</svg>\n";
     }
     writeList(svg, picture.captions);
     return svg + "</svg>\n";

@@ -15,6 +15,8 @@ namespace {
 /// Why the pattern does not match an arange. Empty if it does.
 std::string reasonToDecline(const Node& node)
 {
+    if (!node.value->isTensor())
+        return "Its dtype is not known, since this form of printed graph has no types.";
     if (!isFloatingPoint(node.value->dtype))
         return fmt::format("It has an integer result ({}), which is never quantized.", dtypeName(node.value->dtype));
     if (!node.calls("torch.ops.aten.arange.default"))

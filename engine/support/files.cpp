@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <iostream>
 #include <random>
 
 namespace fs = std::filesystem;
@@ -44,6 +45,32 @@ std::string readStart(const fs::path& path, std::size_t limit)
     std::string bytes(limit, '\0');
     file.read(bytes.data(), static_cast<std::streamsize>(limit));
     bytes.resize(file.gcount());
+    return bytes;
+}
+
+bool isStream(const fs::path& path)
+{
+    std::error_code ignored;
+    return path == "-" || fs::is_fifo(path, ignored);
+}
+
+std::string readWhole(const fs::path& path, std::size_t limit)
+{
+    const auto require = [&](std::uintmax_t size) {
+        if (size > limit)
+            throw Error("the limit for this kind of file is {} MiB", limit >> 20);
+    };
+    if (!isStream(path)) {
+        std::error_code ignored;
+        const std::uintmax_t size = fs::file_size(path, ignored);
+        require(size);
+        return readStart(path, size);
+    }
+    std::ifstream pipe(path == "-" ? fs::path() : path, std::ios::binary);
+    std::istream& stream = path == "-" ? std::cin : pipe;
+    std::string bytes;
+    for (std::string piece(std::size_t{1} << 16, '\0'); stream.read(piece.data(), std::ssize(piece)).gcount() > 0;)
+        require(bytes.append(piece, 0, stream.gcount()).size());
     return bytes;
 }
 

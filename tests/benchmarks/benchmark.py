@@ -15,13 +15,13 @@ HERE = Path(__file__).parent
 PASSES = ("--passes", "replace-arange-args")
 
 
-def once(*command):
+def once(*command, code=0):
     """Seconds, peak MiB and output of a process."""
     start = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) != code:
         sys.exit(f"{command} failed: {output}")
     return time.perf_counter() - start, usage.ru_maxrss / 1024, output
 
@@ -85,6 +85,13 @@ class Benchmark:
         yield "A frame while panning, at the slowest zoom", f"{pans[worst]:.1f} ms at {worst}%"
         yield "A frame while zooming", f"{p95(times['zoom']):.1f} ms"
 
+    def compare(self):
+        renamed = self.scratch / "renamed.pt2"
+        make("renamed_and_rewritten", self.model, renamed)
+        command = (self.build / "bin/passlens-cli", "diff", self.model, renamed)
+        seconds = statistics.median(once(*command, code=1)[0] for _ in range(7))
+        yield "Compare with a renamed and rewritten copy", f"{seconds:.2f} s"
+
     def pytorch(self):
         seconds, memory = peer("pytorch", self.model, self.scratch / "torch.pt2")
         yield "PyTorch's load and save", f"{seconds:.1f} s, {memory:.0f} MiB"
@@ -117,7 +124,7 @@ class Benchmark:
 
 
 def main():
-    parts = ["own", "pytorch", "netron", "scale", "weights"]
+    parts = ["own", "compare", "pytorch", "netron", "scale", "weights"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("models", type=Path, nargs="*", help="by default, two are exported")

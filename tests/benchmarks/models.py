@@ -42,34 +42,53 @@ def export_defaults(folder):
     return paths
 
 
-def repeated(source, target, times):
-    """Copies of the graph side by side, which share its inputs. PyTorch would not load the result."""
+def edited(source, target, edit):
+    """A copy whose top graph `edit` has changed in place. PyTorch would not load it."""
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
         for member in old.namelist():
             data = old.read(member)
             if member.endswith("/models/model.json"):
                 program = json.loads(data)
-                repeat_graph(program["graph_module"]["graph"], times)
+                edit(program["graph_module"]["graph"])
                 data = json.dumps(program)
             new.writestr(member, data)
-    return target
 
 
-def repeat_graph(graph, times):
+def with_prefix(graph, prefix):
+    """The graph's nodes, outputs and their values, with every computed name changed."""
     inputs = {each["as_tensor"]["name"] for each in graph["inputs"] if "as_tensor" in each}
     results = set(graph["tensor_values"]) - inputs
-    text = json.dumps([graph["nodes"], graph["outputs"]])
-    for copy in range(1, times):
-        prefix = f"c{copy}_"
-        renamed = re.sub(
-            r'((?:"as_tensor": \{|\[\{|\}, \{|null, )"name": ")(\w+)(?="\})',
-            lambda match, prefix=prefix: match[1] + (prefix if match[2] in results else "") + match[2],
-            text,
-        )
-        nodes, outputs = json.loads(renamed.replace("L__self__", prefix))
-        graph["nodes"] += nodes
-        graph["outputs"] += outputs
-        graph["tensor_values"] |= {prefix + name: graph["tensor_values"][name] for name in results}
+    text = re.sub(
+        r'((?:"as_tensor": \{|\[\{|\}, \{|null, )"name": ")(\w+)(?="\})',
+        lambda match: match[1] + (prefix if match[2] in results else "") + match[2],
+        json.dumps([graph["nodes"], graph["outputs"]]),
+    )
+    values = {prefix + name: graph["tensor_values"][name] for name in results}
+    return *json.loads(text.replace("L__self__", prefix)), values
+
+
+def repeated(source, target, times):
+    """Copies of the graph side by side, which share its inputs."""
+
+    def repeat(graph):
+        for nodes, outputs, values in [with_prefix(graph, f"c{copy}_") for copy in range(1, times)]:
+            graph["nodes"] += nodes
+            graph["outputs"] += outputs
+            graph["tensor_values"] |= values
+
+    edited(source, target, repeat)
+
+
+def renamed_and_rewritten(source, target):
+    """Every computed node has another name, and every tenth another operator."""
+
+    def rewrite(graph):
+        graph["nodes"], graph["outputs"], values = with_prefix(graph, "new_")
+        graph["tensor_values"] |= values
+        for node in graph["nodes"][::10]:
+            node["target"] += "_other"
+
+    edited(source, target, rewrite)
 
 
 def with_weights(source, target, gigabytes):

@@ -1,6 +1,6 @@
 #include "tests/support/models.h"
 
-#include "engine/formats/open.h"
+#include "engine/diff/load.h"
 #include "engine/formats/zip.h"
 #include "engine/passes/pipeline.h"
 #include "engine/support/error.h"
@@ -175,7 +175,7 @@ fs::path randomModel(const std::vector<std::uint8_t>& choices)
 TimelinePtr runPasses(const fs::path& model, const std::vector<std::string>& passes,
                       const std::vector<std::string>& settings)
 {
-    return std::make_shared<const Timeline>(Pipeline::parse(passes, settings).run(openProgram(model)));
+    return std::make_shared<const Timeline>(loadTimeline({model}, Pipeline::parse(passes, settings), {}));
 }
 
 NodeId nodeNamed(const Program& program, std::string_view name)

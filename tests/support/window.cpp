@@ -35,7 +35,7 @@ Window::Window(const std::filesystem::path& model, const std::vector<std::string
     main.show();
     activate();
     if (!model.empty())
-        document.open(model.c_str(), Pipeline::parse(passes));
+        document.open({model.c_str()}, Pipeline::parse(passes));
     settle();
 }
 

@@ -4,6 +4,7 @@
 #include "engine/formats/print.h"
 #include "engine/support/files.h"
 #include "tests/support/window.h"
+#include "widgets/panels/error_plot.h"
 #include "widgets/spec/spec_editor.h"
 #include "widgets/window/preferences.h"
 
@@ -178,6 +179,47 @@ private Q_SLOTS:
         QCOMPARE(group.pass, step.pass);
         QCOMPARE(group.rect.y, old.rect.y);
         VERIFY_CONTAINS(inspected(window), "knn_graph");
+    }
+
+    void comparesWithAPastedGraph()
+    {
+        Window window(rotary, {});
+        const std::string text = printGraph(window.session().timeline().initial);
+        QApplication::clipboard()->setText(
+            QString::fromStdString("log line\n" + replaced(text, "aten.cos.", "aten.tan.")));
+        window.press(Qt::Key_V, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(window.session().stepCount(), 1U);
+        QVERIFY(!window.find("Passes").isVisible());
+        window.clickNode("cos", Side::Before);
+        VERIFY_CONTAINS(inspected(window), "cos became tan");
+
+        window.press(Qt::Key_V, Qt::ControlModifier);
+        QCOMPARE(window.session().stepCount(), 0U);
+        QVERIFY(window.find("Passes").isVisible());
+    }
+
+    void aRecordingNamesThePassThatChangedTheOutputs()
+    {
+        Window window;
+        window.clickButton("Recorded lowering");
+        const std::vector<PassRun>& passes = window.session().timeline().passes;
+        const auto culprit =
+            std::ranges::find_if(passes, [](const PassRun& pass) { return pass.facts.exceedsTolerance; });
+        auto& plot = window.find<ErrorPlot>("Error by pass");
+        VERIFY_CONTAINS(plot.accessibleDescription().toStdString(), culprit->name);
+
+        window.press(Qt::Key_Home);
+        QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.columnOf(culprit - passes.begin()).center().toPoint());
+        window.settle();
+        QCOMPARE(window.session().range(), (StepRange{culprit->begin, culprit->end}));
+        QVERIFY(std::ranges::any_of(window.scene().items, [](const Scene::Item& item) {
+            return item.badge && item.badge->text.ends_with(" dB");
+        }));
+        VERIFY_CONTAINS(inspected(window), "History");
+
+        QTest::keyClick(&window.find<QComboBox>("Model or track"), Qt::Key_Down);
+        window.settle();
+        VERIFY_CONTAINS(window.session().timeline().initial.source->model, "partition");
     }
 
     void copiesANodeAndExportsTheView()

@@ -1,5 +1,6 @@
 #include "widgets/core/document.h"
 
+#include "engine/diff/load.h"
 #include "engine/formats/pt2/pt2.h"
 #include "widgets/core/convert.h"
 
@@ -13,36 +14,41 @@ Document::Document()
     m_quiet.setInterval(300);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, &m_quiet, qOverload<>(&QTimer::start));
     connect(&m_watcher, &QFileSystemWatcher::directoryChanged, this, [this] {
-        if (m_watcher.files().isEmpty()) // it was deleted or replaced, and may be back
+        if (m_watcher.files().size() < paths().size()) // it was deleted or replaced, and may be back
             m_quiet.start();
     });
     connect(&m_quiet, &QTimer::timeout, this, &Document::checkDisk);
 }
 
-Document::Stamp Document::stampOf(const QString& path)
+Document::Stamp Document::stampOf(const QStringList& paths)
 {
-    const QFileInfo file(path);
-    return {file.lastModified(), file.size()};
+    Stamp stamp;
+    for (const QString& path : paths)
+        stamp.emplace_back(QFileInfo(path).lastModified(), QFileInfo(path).size());
+    return stamp;
 }
 
-void Document::open(const QString& path, const std::optional<Pipeline>& pipeline, const std::string& model)
+void Document::open(const QStringList& paths, const std::optional<Pipeline>& pipeline, const std::string& model)
 {
-    load({QFileInfo(path).absoluteFilePath(), model, pipeline.value_or(m_shown.pipeline), Change::Opened});
+    Request request{{}, model, pipeline.value_or(m_shown.pipeline), Change::Opened};
+    for (const QString& path : paths)
+        request.paths << (path == "-" ? path : QFileInfo(path).absoluteFilePath());
+    load(request);
 }
 
 void Document::reload()
 {
     if (!m_outline)
         return;
-    m_stamp = stampOf(path()); // a broken file is reported once, not until it changes again
-    load({m_shown.path, m_shown.model, m_shown.pipeline, Change::Reloaded});
+    m_stamp = stampOf(paths()); // a broken file is reported once, not until it changes again
+    load({m_shown.paths, m_shown.model, m_shown.pipeline, Change::Reloaded});
 }
 
 void Document::setPipeline(const Pipeline& pipeline)
 {
     if (!m_outline && !m_loader.isBusy())
         return;
-    Request request = m_loader.isBusy() ? m_pending : Request{m_shown.path, m_shown.model, {}, Change::Passes};
+    Request request = m_loader.isBusy() ? m_pending : Request{m_shown.paths, m_shown.model, {}, Change::Passes};
     request.pipeline = pipeline;
     load(request);
 }
@@ -51,11 +57,12 @@ void Document::load(const Request& request)
 {
     m_pending = request;
     m_loader.start([this, request, known = m_outline](const Progress& progress) -> Worker::Delivery {
-        const Stamp stamp = stampOf(request.path);
-        Program program = request.change == Change::Passes
-                              ? known->timeline->initial
-                              : openProgram(toPath(request.path), {request.model, progress});
-        auto timeline = std::make_shared<const Timeline>(request.pipeline.run(std::move(program), progress));
+        const Stamp stamp = stampOf(request.paths);
+        std::vector<std::filesystem::path> files;
+        std::ranges::transform(request.paths, std::back_inserter(files), toPath);
+        auto timeline = std::make_shared<const Timeline>(
+            request.change == Change::Passes ? request.pipeline.run(known->timeline->initial, progress)
+                                             : loadTimeline(files, request.pipeline, {request.model, progress}));
         return [this, request, stamp, outline = std::make_shared<const Outline>(std::move(timeline))] {
             m_shown = request;
             m_outline = outline;
@@ -75,8 +82,8 @@ void Document::save(const QString& path, std::size_t position)
         savePt2(outline->timeline->at(position), toPath(path), progress);
         return [this, path, position] {
             // Reloading what we just wrote would throw away the steps that led to it.
-            if (QFileInfo(path) == QFileInfo(m_shown.path))
-                m_stamp = stampOf(m_shown.path);
+            if (QFileInfo(path) == QFileInfo(this->path()))
+                m_stamp = stampOf(paths());
             Q_EMIT saved(path, position);
         };
     });
@@ -86,17 +93,20 @@ void Document::watch()
 {
     if (const QStringList watched = m_watcher.files() + m_watcher.directories(); !watched.isEmpty())
         m_watcher.removePaths(watched);
-    m_watcher.addPaths({path(), QFileInfo(path()).absolutePath()});
+    for (const QString& path : paths()) {
+        if (QFileInfo(path).isFile())
+            m_watcher.addPaths({path, QFileInfo(path).absolutePath()});
+    }
 }
 
 void Document::checkDisk()
 {
     if (m_loader.isBusy() || m_saver.isBusy())
         return m_quiet.start();
-    if (!QFileInfo::exists(path()))
+    if (!std::ranges::all_of(paths(), [](const QString& path) { return QFileInfo(path).isFile(); }))
         return;
     watch();
-    if (stampOf(path()) != m_stamp)
+    if (stampOf(paths()) != m_stamp)
         reload();
 }
 

@@ -20,13 +20,16 @@ public:
     Document();
 
     /// Without a pipeline, the present one runs on the new file too.
-    void open(const QString& path, const std::optional<Pipeline>& pipeline = {}, const std::string& model = {});
+    /// Two files are compared.
+    void open(const QStringList& paths, const std::optional<Pipeline>& pipeline = {}, const std::string& model = {});
     /// Also happens by itself when the file changes on disk.
     void reload();
     void setPipeline(const Pipeline& pipeline);
     void save(const QString& path, std::size_t position);
 
-    const QString& path() const { return m_shown.path; }
+    const QStringList& paths() const { return m_shown.paths; }
+    /// The last of them, or nothing.
+    QString path() const { return paths().value(paths().size() - 1); }
     const Pipeline& pipeline() const { return m_shown.pipeline; }
     /// Null until a file has been opened.
     const OutlinePtr& outline() const { return m_outline; }
@@ -39,15 +42,15 @@ Q_SIGNALS:
 
 private:
     struct Request {
-        QString path;
+        QStringList paths;
         std::string model;
         Pipeline pipeline;
         Change change = Change::Opened;
     };
-    /// Tells one state of a file from another.
-    using Stamp = std::pair<QDateTime, qint64>;
+    /// Tells one state of the files from another.
+    using Stamp = QList<std::pair<QDateTime, qint64>>;
 
-    static Stamp stampOf(const QString& path);
+    static Stamp stampOf(const QStringList& paths);
     void load(const Request& request);
     void watch();
     void checkDisk();

@@ -13,6 +13,15 @@ NodeId highlightOf(const Step& step, const Comparison& comparison)
     return step.subject;
 }
 
+/// The first change or, among someone else's passes, the step where the worst thing first went wrong.
+std::size_t firstStepToShow(const Timeline& timeline)
+{
+    const auto worst = std::ranges::max_element(timeline.findings, {}, &Finding::severity);
+    const bool isAlarming =
+        timeline.isComparison && worst != timeline.findings.end() && worst->severity != Severity::Note;
+    return isAlarming ? worst->position : std::min<std::size_t>(1, timeline.steps.size());
+}
+
 std::optional<NodeId> namesake(const Program& from, NodeId id, const Program& in)
 {
     const Node& node = from.node(id);
@@ -50,7 +59,8 @@ void Session::adopt(Document::Change change)
         return layOut(Cause::Refresh);
     }
     m_isSelectionOwn = false;
-    goTo({0, std::min<std::size_t>(1, stepCount())});
+    const std::size_t first = firstStepToShow(*m_outline->timeline);
+    goTo({first - (first > 0 ? 1 : 0), first});
     layOut(change == Document::Change::Opened ? Cause::Opened : Cause::Step);
 }
 

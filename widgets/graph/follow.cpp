@@ -51,25 +51,6 @@ void holdStill(Camera& camera, const Scene& earlier, const Session& session, con
     camera.panBy({}); // back inside the new bounds
 }
 
-/// What to show of the first step in the range: its subject, and what was put in its place.
-std::optional<Rect> stepArea(const Scene& scene, double height)
-{
-    const StepRange range = scene.comparison->range();
-    if (range.from == range.to)
-        return std::nullopt;
-    std::optional<Rect> area;
-    for (const NodeId id : Folding::nodesOf(scene.outline->timeline->steps[range.from])) {
-        const Scene::Item* item = scene.itemOf(id);
-        while (item && item->parent != 0 && scene.items[item->parent].mark != Mark::None)
-            item = &scene.items[item->parent];
-        if (item && !area)
-            area = item->rect;
-        else if (item && (item->sharesPlace || area->united(item->rect).height < height))
-            area = area->united(item->rect);
-    }
-    return area;
-}
-
 /// `target` with the nodes that read it and their other inputs, as far as they fit into the view.
 Rect withReaders(const Scene& scene, const Rect& target, const Rect& view)
 {
@@ -104,7 +85,7 @@ void followScene(Camera& camera, const Session& session, Session::Cause cause, c
     if (cause == Cause::Reveal && session.selectedItem())
         target = session.selectedItem()->rect;
     else if (cause <= Cause::Step)
-        target = stepArea(scene, camera.area().height);
+        target = scene.areaOfFirstStep(camera.area().height);
     if (!target)
         return;
     // The user's zoom is kept, unless the target would be too small to read or too wide to see.

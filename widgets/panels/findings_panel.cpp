@@ -45,7 +45,9 @@ QVariant FindingsPanel::cell(int row, int column, int role) const
     case RuleColumn:
         return toQt(finding.rule);
     case NodeColumn:
-        return toQt(elided(m_timeline->everything.node(finding.node).name, 40));
+        return toQt(elided(m_timeline->isComparison ? m_timeline->passes[finding.pass].name
+                                                    : m_timeline->everything.node(finding.node).name,
+                           40));
     default:
         return toQt(elided(finding.message, 400));
     }
@@ -55,7 +57,8 @@ void FindingsPanel::jump(const QModelIndex& index)
 {
     const Finding& finding = m_timeline->findings[index.row()];
     const auto editsNode = [&](const Edit& edit) { return edit.id == finding.node; };
-    if (finding.position > 0 && std::ranges::any_of(m_timeline->steps[finding.position - 1].edits, editsNode))
+    if (finding.position > 0
+        && (m_timeline->isComparison || std::ranges::any_of(m_timeline->steps[finding.position - 1].edits, editsNode)))
         m_session.showStep(finding.position);
     m_session.reveal(finding.node);
 }

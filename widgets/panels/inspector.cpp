@@ -1,6 +1,7 @@
 #include "widgets/panels/inspector.h"
 
 #include "engine/formats/print.h"
+#include "engine/graph/history.h"
 #include "widgets/core/convert.h"
 #include "widgets/core/theme.h"
 
@@ -69,14 +70,18 @@ public:
         constexpr std::string_view inputs[] = {"input", "parameter", "buffer", "constant"};
         const bool isInput = node.op == Node::Op::Placeholder;
         title(node.name, isInput ? inputs[indexOf(node.input)] : node.body ? "nested graph" : node.operatorName());
-        describeHistory(id);
+        describeChange(id);
         describeValue(node, earlierVersion(id));
         if (!node.arguments.empty())
             heading(node.op == Node::Op::Output ? "Results" : "Arguments");
         for (const NamedArgument& argument : node.arguments)
-            row(argument.name + (argument.isKeyword ? " =" : ""), argumentHtml(argument.value));
+            row(argument.name.empty() ? std::to_string(&argument - node.arguments.data())
+                                      : argument.name + (argument.isKeyword ? " =" : ""),
+                argumentHtml(argument.value));
         describeUsers(id, node);
         describeOrigin(node);
+        describeHistory(id);
+        describePass();
     }
 
 private:
@@ -92,7 +97,7 @@ private:
     std::string link(NodeId id) const
     {
         return fmt::format("<a href='{}' style='color: {}; text-decoration: none'>{}</a>", indexOf(id),
-                           hex(m_colors.added), code(m_timeline.everything.node(id).name));
+                           hex(m_colors.added), code(m_comparison.latest(id).name));
     }
 
     void block(const std::string& html) { m_html += (std::exchange(m_isInTable, false) ? "</table>" : "") + html; }
@@ -136,16 +141,14 @@ private:
         return m_comparison.mark(id) == Mark::Changed ? before.find(id) : nullptr;
     }
 
-    void describeHistory(NodeId id)
+    void describeChange(NodeId id)
     {
         const Step* step = m_comparison.cause(id);
         if (const Mark mark = m_comparison.mark(id); mark != Mark::None) {
             why(*step, std::array{"", "Added", "Removed", "Changed"}[indexOf(mark)]);
-        } else { // an earlier step may have made it
-            for (const Step& earlier : std::span(m_timeline.steps).first(m_comparison.range().from)) {
-                if (std::ranges::any_of(earlier.edits, [&](const Edit& edit) { return edit.id == id && !edit.before; }))
-                    why(earlier, "Added");
-            }
+        } else if (const std::vector<Event> events = historyOf(m_timeline, id);
+                   !events.empty() && !events.front().edit.before) {
+            why(m_timeline.steps[events.front().step], "Added");
         }
         for (const PassRun& pass : m_timeline.passes) {
             if (const auto declined = std::ranges::find(pass.declined, id, &Declined::node);
@@ -161,6 +164,38 @@ private:
             callout("Left in float", "It does not lie between dequantize and quantize nodes.", m_colors.warning);
     }
 
+    void describeHistory(NodeId id)
+    {
+        const std::vector<Event> events = historyOf(m_timeline, id);
+        if (events.empty())
+            return;
+        heading("History");
+        for (const Event& event : std::span(events).first(std::min(events.size(), 4 * mostLinks))) {
+            const std::string from =
+                listed(event.origins, [this](const Edit& edit) { return "from " + link(edit.id); });
+            row(event.verb(), markupEscaped(elided(m_timeline.passes[m_timeline.steps[event.step].pass].name, 80))
+                                  + colored(fmt::format(", step {}", event.step + 1), m_colors.muted)
+                                  + (event.origins.empty() ? "" : "<br>" + from));
+        }
+    }
+
+    /// What a recording knows of the pass in view.
+    void describePass()
+    {
+        const auto [from, to] = m_comparison.range();
+        const PassRun* pass = from < to ? &m_timeline.passes[m_timeline.steps[to - 1].pass] : nullptr;
+        if (!pass || (!pass->facts.seconds && pass->facts.note.empty()))
+            return;
+        heading("This pass");
+        row("name", code(pass->name));
+        row("source", code(lastPart(pass->facts.source, '/')));
+        row("time", code(fmt::format("{:.1f} ms", 1000 * pass->facts.seconds.value_or(0))));
+        if (pass->facts.error)
+            row("error", code(fmt::format("{:.3g}", *pass->facts.error)));
+        if (!pass->facts.note.empty())
+            block("<p style='white-space: pre-wrap'><code>" + markupEscaped(pass->facts.note) + "</code></p>");
+    }
+
     void describeValue(const Node& node, const Node* earlier)
     {
         const Value& value = *node.value;
@@ -174,8 +209,10 @@ private:
         if (value.isTensor()) {
             compared("dtype", [](const Value& each) { return dtypeName(each.dtype); });
             compared("shape", [](const Value& each) { return sizesText(each.shape); });
-            compared("strides", [](const Value& each) { return sizesText(each.strides); });
-            compared("device", [](const Value& each) { return each.device; });
+            if (value.strides.size() == value.shape.size()) { // printed and recorded graphs have only the above
+                compared("strides", [](const Value& each) { return sizesText(each.strides); });
+                compared("device", [](const Value& each) { return each.device; });
+            }
         } else {
             compared("type", [](const Value& each) { return each.text(); });
         }

@@ -5,6 +5,8 @@
 
 #include <QColor>
 
+#include <cmath>
+
 namespace passlens {
 namespace {
 
@@ -14,7 +16,7 @@ QString summary(const Step& step)
     const auto added = std::ranges::count_if(step.edits, [](const Edit& edit) { return !edit.before; });
     const auto removed = std::ranges::count_if(step.edits, [](const Edit& edit) { return !edit.after; });
     if (added + removed == 0)
-        return QString("~%1").arg(step.edits.size());
+        return step.edits.empty() ? QString() : QString("~%1").arg(step.edits.size());
     return ((added ? QString("+%1").arg(added) : "") + (removed ? QString(" −%1").arg(removed) : "")).trimmed();
 }
 
@@ -85,7 +87,10 @@ QVariant StepsModel::passData(const QModelIndex& index, int role) const
     if (role == Qt::DisplayRole)
         return index.column() == 0 ? toQt(pass.name + "  " + std::to_string(pass.end - pass.begin)) : QString();
     if (role == Qt::ToolTipRole)
-        return plainToolTip(pass.name + ": " + counted(pass.end - pass.begin, "step"));
+        return plainToolTip(pass.name + ": " + counted(pass.end - pass.begin, "step")
+                            + (pass.facts.seconds ? ", " + std::to_string(std::lround(1000 * *pass.facts.seconds))
+                                                        + " ms\n" + pass.facts.source
+                                                  : ""));
     if (role == Qt::DecorationRole && index.column() == 0)
         return QColor(Theme::palette().accent(index.row()));
     if (role == Qt::ForegroundRole && pass.begin == pass.end)
@@ -111,7 +116,10 @@ QVariant StepsModel::data(const QModelIndex& index, int role) const
     const Declined* declined = declinedAt(index);
     const Step* step = declined ? nullptr : &m_timeline->steps[rangeAt(index)->from];
     if (role == Qt::DisplayRole && index.column() == 0)
-        return toQt(elided(m_timeline->everything.node(step ? step->subject : declined->node).name, 80));
+        return toQt(elided(step && !step->title.empty()
+                               ? step->title
+                               : m_timeline->everything.node(step ? step->subject : declined->node).name,
+                           80));
     if (role == Qt::DisplayRole)
         return step ? summary(*step) : tr("left alone");
     if (role == Qt::ToolTipRole)

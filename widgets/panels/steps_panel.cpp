@@ -6,6 +6,8 @@
 
 namespace passlens {
 
+constexpr int mostOpenPasses = 8;
+
 StepsPanel::StepsPanel(Session& session)
     : m_session(session)
     , m_model(new StepsModel(this))
@@ -17,6 +19,7 @@ StepsPanel::StepsPanel(Session& session)
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
     setIndentation(14);
+    setTextElideMode(Qt::ElideMiddle);
     setIconSize({9, 9});
     setFocusPolicy(Qt::ClickFocus); // tabbing in would pick the first row, and so change the step
     header()->setStretchLastSection(false);
@@ -33,7 +36,9 @@ void StepsPanel::follow()
         m_model->setTimeline(scene.outline->timeline);
         for (int row = 0; row < m_model->rowCount(); ++row)
             setFirstColumnSpanned(row, {}, true);
-        expandAll();
+        if (m_model->rowCount()
+            <= mostOpenPasses) // a longer list is for finding the pass, and opens at the current step
+            expandAll();
     }
     const Declined* declined = m_model->declinedAt(currentIndex());
     const bool isShown =

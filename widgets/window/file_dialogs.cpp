@@ -19,6 +19,8 @@ struct FileType {
 
 const FileType modelType{"Exported programs", "pt2"};
 
+const FileType graphType{"Models, recordings and printed graphs", "pt2 *.passlens *.txt *.log *.md"};
+
 FileType specType(MainWindow& window)
 {
     return {"Compile specs", toQt(window.specEditor().spec().kind().extension)};
@@ -64,7 +66,14 @@ void reportExport(MainWindow& window, const QString& path, const std::function<v
 
 void askToOpenModel(MainWindow& window)
 {
-    ask(window, QObject::tr("Open a Model"), {modelType}, {}, [&window](const QString& path) { window.open(path); });
+    ask(window, QObject::tr("Open a Model"), {graphType}, {}, [&window](const QString& path) { window.open(path); });
+}
+
+void askToCompare(MainWindow& window)
+{
+    Document& document = window.session().document();
+    ask(window, QObject::tr("Compare With a Later Graph"), {graphType}, {},
+        [&document](const QString& path) { document.open({document.path(), path}); });
 }
 
 void askToOpenSpec(MainWindow& window)

@@ -6,6 +6,7 @@ class MainWindow;
 
 // Each asks for a file, and then does what its name says.
 void askToOpenModel(MainWindow& window);
+void askToCompare(MainWindow& window);
 void askToOpenSpec(MainWindow& window);
 /// Saves the model as it is in the after pane, or after the last step.
 void askToSaveModel(MainWindow& window, bool isFinal);

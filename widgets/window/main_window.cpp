@@ -4,6 +4,7 @@
 #include "widgets/core/convert.h"
 #include "widgets/core/icons.h"
 #include "widgets/graph/graph_panes.h"
+#include "widgets/panels/error_plot.h"
 #include "widgets/panels/findings_panel.h"
 #include "widgets/panels/inspector.h"
 #include "widgets/panels/passes_panel.h"
@@ -16,10 +17,12 @@
 #include "widgets/window/start_screen.h"
 
 #include <QBoxLayout>
+#include <QClipboard>
 #include <QDockWidget>
 #include <QDropEvent>
 #include <QFile>
 #include <QFileInfo>
+#include <QGuiApplication>
 #include <QMimeData>
 #include <QScreen>
 #include <QStackedLayout>
@@ -115,6 +118,24 @@ void MainWindow::addPanels()
     QDockWidget* findingsDock = addPanel("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
     m_specDock = addPanel("spec", tr("Spec"), m_specEditor, Qt::RightDockWidgetArea);
 
+    auto* plot = new ErrorPlot(m_session);
+    QDockWidget* plotDock = addPanel("accuracy", tr("Error by Pass"), plot, Qt::BottomDockWidgetArea);
+    plotDock->hide();
+    connect(plot, &ErrorPlot::availabilityChanged, plotDock, [this, plotDock, findingsDock](bool hasMeasurements) {
+        const bool appears = hasMeasurements && plotDock->isHidden();
+        plotDock->setVisible(hasMeasurements);
+        if (appears)
+            resizeDocks({findingsDock, plotDock}, {550, 450}, Qt::Horizontal);
+    });
+    // Our passes do not run on someone else's steps, so their panel makes room, and comes back afterwards.
+    connect(&m_session, &Session::sceneChanged, passesDock, [this, passesDock, wasShown = true]() mutable {
+        const bool applies = !m_session.timeline().isComparison;
+        if (passesDock->isEnabled() == applies)
+            return;
+        passesDock->setEnabled(applies);
+        passesDock->setVisible(std::exchange(wasShown, passesDock->isVisible()) && applies);
+    });
+
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     tabifyDockWidget(nodeDock, m_specDock);
@@ -158,7 +179,8 @@ void MainWindow::documentChanged(Document::Change change)
     if (!source.warnings.empty())
         m_banner->display(Severity::Warning, toQt(joined(source.warnings, "\n")));
     setWindowFilePath(m_document.path());
-    preferences::addRecentFile(m_document.path());
+    if (QFileInfo(m_document.path()).isFile())
+        preferences::addRecentFile(m_document.path());
     if (!m_workspace.isEmpty() && m_specDock->isVisible()) // a spec was opened first
         showSpecEditor();
     showWorkspace();
@@ -182,12 +204,22 @@ void MainWindow::open(const QString& path)
     if (isSpec(path))
         openSpec(path);
     else
-        m_document.open(path);
+        m_document.open({path});
 }
 
 void MainWindow::openSample(const Sample& sample)
 {
-    attempt([&] { m_document.open(sample.unpack(), Pipeline::parse(sample.passes)); });
+    attempt([&] { m_document.open({sample.unpack()}, Pipeline::parse(sample.passes)); });
+}
+
+void MainWindow::paste(bool compares)
+{
+    // Two files in turn, so that one pasted graph can be compared with the next.
+    const QString name = compares && m_document.path().endsWith("/pasted.txt") ? "pasted later.txt" : "pasted.txt";
+    attempt([&] {
+        const QString path = saveToCache(name, QGuiApplication::clipboard()->text().toStdString());
+        m_document.open(compares ? QStringList{m_document.path(), path} : QStringList{path});
+    });
 }
 
 void MainWindow::openSpec(const QString& path)
@@ -212,6 +244,8 @@ void MainWindow::closeEvent(QCloseEvent* event)
         return event->ignore();
     }
     showWorkspace();
+    if (auto* passes = findChild<QDockWidget*>("passes"); !passes->isEnabled())
+        passes->show();
     preferences::saveLayout(*this);
 }
 
@@ -222,10 +256,15 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 
 void MainWindow::dropEvent(QDropEvent* event)
 {
+    QStringList models;
     for (const QUrl& url : event->mimeData()->urls()) {
-        if (url.isLocalFile())
-            open(url.toLocalFile());
+        if (url.isLocalFile() && isSpec(url.toLocalFile()))
+            openSpec(url.toLocalFile());
+        else if (url.isLocalFile())
+            models << url.toLocalFile();
     }
+    if (!models.isEmpty())
+        m_document.open(models);
     event->setDropAction(Qt::CopyAction);
     event->accept();
 }

@@ -27,6 +27,8 @@ public:
     /// Opens a model or a compile spec, whichever the file holds.
     void open(const QString& path);
     void openSample(const Sample& sample);
+    /// Opens the clipboard's text, or compares the open graph with it.
+    void paste(bool compares);
     void openSpec(const QString& path);
     /// Runs `work`, and shows the Error that it throws, if any.
     bool attempt(const std::function<void()>& work);

@@ -15,6 +15,7 @@
 #include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
+#include <QComboBox>
 #include <QDockWidget>
 #include <QLabel>
 #include <QMenuBar>
@@ -54,6 +55,7 @@ public:
         addStepMenu();
         addViewMenu();
         addHelpMenu();
+        addModelChooser();
         m_toolBar->addWidget(m_search);
         connect(&m_session, &Session::selectionChanged, this, &Menus::refresh);
         connect(&m_session.document().saver(), &Worker::busyChanged, this, &Menus::refresh);
@@ -109,10 +111,13 @@ private:
         QMenu* bundled = m_menu->addMenu(tr("Open Sa&mple"));
         for (const Sample& sample : samples())
             bundled->addAction(sample.title, this, [this, &sample] { m_window.openSample(sample); });
+        add(tr("&Compare With…"), {tr("Ctrl+D")}, [this] { askToCompare(m_window); }, m_hasModel);
         add(tr("Re&load"), {Qt::Key_F5}, [this] { m_session.document().reload(); }, m_hasModel);
 
         m_menu->addSeparator();
-        const Condition canSave = [this] { return m_hasModel() && !m_session.document().saver().isBusy(); };
+        const Condition canSave = [this] {
+            return m_hasModel() && !m_session.timeline().isComparison && !m_session.document().saver().isBusy();
+        };
         addButton(add(
                       tr("&Save This Step…"), standard(QKeySequence::Save), [this] { askToSaveModel(m_window, false); },
                       canSave),
@@ -144,6 +149,8 @@ private:
 
         m_menu->addSeparator();
         addToGraphs({add(tr("&Copy Node"), standard(QKeySequence::Copy), [this] { copyNode(); }, m_hasNode)});
+        add(tr("Paste a &Graph"), standard(QKeySequence::Paste), [this] { m_window.paste(false); });
+        add(tr("Compare With the Clip&board"), {tr("Ctrl+Shift+V")}, [this] { m_window.paste(true); }, m_hasModel);
         m_menu->addSeparator();
         add(
             tr("&Find"), standard(QKeySequence::Find) << Qt::Key_Slash, [this] { m_search->beginSearch(); },
@@ -262,6 +269,28 @@ private:
                                tr("passlens %1\nShows what export passes do to a PyTorch model.")
                                    .arg(QApplication::applicationVersion()));
         })->setMenuRole(QAction::AboutRole);
+    }
+
+    /// Appears for an archive with several models, and for a recording with a track for each partition.
+    void addModelChooser()
+    {
+        auto* chooser = new QComboBox;
+        chooser->setAccessibleName(tr("Model or track"));
+        chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+        chooser->setMaximumWidth(260);
+        QAction* place = m_toolBar->addWidget(chooser);
+        place->setVisible(false);
+        Document& document = m_session.document();
+        connect(&document, &Document::changed, this, [&document, chooser, place] {
+            const Source& source = *document.outline()->timeline->initial.source;
+            chooser->clear();
+            for (const std::string& model : source.models)
+                chooser->addItem(toQt(model));
+            chooser->setCurrentText(toQt(source.model));
+            place->setVisible(chooser->count() > 1);
+        });
+        connect(chooser, &QComboBox::textActivated, this,
+                [&document](const QString& model) { document.open(document.paths(), {}, model.toStdString()); });
     }
 
     void copyNode()

@@ -9,12 +9,17 @@
 
 namespace passlens {
 
+QString saveToCache(const QString& name, std::string_view content)
+{
+    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/files");
+    folder.mkpath(".");
+    saveFile(toPath(folder.filePath(name)), content);
+    return folder.filePath(name);
+}
+
 QString Sample::unpack() const
 {
-    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/samples");
-    folder.mkpath(".");
-    saveFile(toPath(folder.filePath(file)), QResource(":/samples/" + file).uncompressedData().toStdString());
-    return folder.filePath(file);
+    return saveToCache(file, QResource(":/samples/" + file).uncompressedData().toStdString());
 }
 
 const std::vector<Sample>& samples()
@@ -25,6 +30,7 @@ const std::vector<Sample>& samples()
          "Neighbour searches become static operators",
          {"replace-arange-args", "static-shapes"}},
         {"rotary.pt2", "Rotary embedding", "A float arange that quantization would break", {"replace-arange-args"}},
+        {"lowering.passlens", "Recorded lowering", "Every pass of a quantization and an XNNPACK export", {}},
         {"quantized.pt2", "Quantized network", "Scales and zero points on the edges", {}},
     };
     return all;

@@ -6,6 +6,9 @@
 
 namespace passlens {
 
+/// Gives content a file in the user's cache folder, since a Document opens files, and returns its path. Throws Error.
+QString saveToCache(const QString& name, std::string_view content);
+
 /// A model that is built into the program, with the passes that it shows off.
 struct Sample {
     QString file;
@@ -13,7 +16,7 @@ struct Sample {
     QString description;
     std::vector<std::string> passes;
 
-    /// Puts the model into the user's cache folder, and returns its path. Throws Error.
+    /// By way of saveToCache().
     QString unpack() const;
 };
 

@@ -111,7 +111,7 @@ StartScreen::StartScreen()
         column->addWidget(part, 0, Qt::AlignHCenter);
     column->addSpacing(20);
     column->addWidget(open, 0, Qt::AlignHCenter);
-    column->addWidget(label(tr("or drop a .pt2 or .eeto file here"), 1, true), 0, Qt::AlignHCenter);
+    column->addWidget(label(tr("or drop a file here, or paste a printed graph"), 1, true), 0, Qt::AlignHCenter);
     column->addSpacing(32);
     column->addLayout(lists);
     column->addStretch(3);

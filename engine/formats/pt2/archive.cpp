@@ -109,7 +109,7 @@ std::vector<NewZipMember> membersToCopy(const ZipArchive& archive, const pt2::So
 
 } // namespace
 
-Program readPt2(const std::filesystem::path& path, const OpenOptions& options)
+void readPt2(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink)
 {
     options.progress.report("Reading", 0);
     const ZipArchive archive(path);
@@ -121,6 +121,9 @@ Program readPt2(const std::filesystem::path& path, const OpenOptions& options)
     const auto source = std::make_shared<pt2::Source>(archive.read(*graph.member, json::maxBytes, json::padding));
     source->path = std::filesystem::absolute(path);
     source->format = "pt2";
+    source->model = graph.model;
+    for (const GraphMember& each : graphs)
+        source->models.push_back(each.model);
     source->root = graph.root;
     source->graphMember = graph.member->name;
     for (const ZipMember& member : archive.members()) {
@@ -131,14 +134,15 @@ Program readPt2(const std::filesystem::path& path, const OpenOptions& options)
         source->warnings.push_back(fmt::format("the archive holds the models {}. This is '{}'; choose another with "
                                                "--model",
                                                modelNames(graphs), graph.model));
-    return pt2::readProgram(source, options.progress);
+    sink({path.filename().string(), pt2::readProgram(source, options.progress)});
 }
 
 void savePt2(const Program& program, const std::filesystem::path& path, const Progress& progress)
 {
     const auto* source = dynamic_cast<const pt2::Source*>(program.source.get());
     if (!source)
-        throw Error("{}: only a program that was read from a .pt2 file can be saved as one", path.string());
+        throw Error("{}: a printed, recorded or compared graph has no weights, so it cannot be saved as a .pt2",
+                    program.source->path.string());
 
     const ZipArchive archive = aboutFile(source->path, [&] { return ZipArchive(source->path); });
     std::vector<NewZipMember> members = aboutFile(source->path, [&] { return membersToCopy(archive, *source); });

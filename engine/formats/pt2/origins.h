@@ -14,9 +14,10 @@ public:
 
     Origin read(json::Value metadata);
 
-private:
+    /// A stack is a string of "key,path,type" entries with semicolons between. Its document must outlive the reader.
     ModulePtr readModules(json::Value stack);
 
+private:
     std::unordered_map<std::string_view, std::shared_ptr<const std::string>> m_traces;
     std::unordered_map<std::string_view, ModulePtr> m_stacks; ///< by the stack's text up to that module
 };

@@ -91,7 +91,7 @@ void Guards::replaceInput(NodeId id, const Input& input, NodeId replacement)
             continue;
         if (const auto* list = argument.value.get<Sequence>()) {
             Sequence changed = *list;
-            changed.items.at(input.position).replaceNode(input.id, replacement);
+            changed.items.at(input.position) = replacement;
             argument.value = std::move(changed);
         } else {
             argument.value = replacement;

@@ -1,0 +1,88 @@
+#include "engine/formats/draft.h"
+
+#include "engine/support/error.h"
+#include "engine/support/text.h"
+
+namespace passlens {
+
+ProgramDraft::ProgramDraft(std::shared_ptr<const Source> source)
+    : m_program{.graphs = {{"main"}}, .source = std::move(source)}
+{
+}
+
+bool ProgramDraft::beginNested(std::string_view name)
+{
+    const auto waiting = m_attributes.find(std::string(name));
+    if (!isComplete() || waiting == m_attributes.end() || waiting->second.empty())
+        return false;
+    Node& holder = *m_nodes[indexOf(waiting->second.back())];
+    waiting->second.pop_back();
+    m_depths.push_back(m_depths[indexOf(holder.graph)] + 1);
+    if (m_depths.back() > maxNesting)
+        throw Error("graphs are nested more than {} deep", maxNesting);
+    holder.body = static_cast<GraphId>(m_program.graphs.size());
+    holder.attribute.clear();
+    m_program.graphs.push_back(
+        {(holder.graph == GraphId::Top ? "" : m_program.graph(holder.graph).name + ".") + holder.name});
+    m_names = decltype(m_names)();
+    return true;
+}
+
+bool ProgramDraft::isComplete() const
+{
+    const std::vector<NodeId>& nodes = m_program.graphs.back().nodes;
+    return !nodes.empty() && m_nodes[indexOf(nodes.back())]->op == Node::Op::Output;
+}
+
+NodeId ProgramDraft::add(Node node)
+{
+    const auto id = static_cast<NodeId>(m_nodes.size());
+    if (isComplete())
+        throw Error("'{}' comes after the graph's output", elided(node.name, 100));
+    if (node.op == Node::Op::Output && node.arguments.size() != 1)
+        throw Error("the output should have one argument");
+    if (!node.isCall() && node.op != Node::Op::Output)
+        node.arguments.clear(); // an input's default value
+    node.graph = static_cast<GraphId>(m_program.graphs.size() - 1);
+    if (node.op == Node::Op::GetAttr) {
+        node.input = Node::Input::Constant;
+        node.attribute = node.target;
+        m_attributes[node.target].push_back(id);
+    } else if (node.op == Node::Op::Placeholder && node.graph == GraphId::Top) {
+        m_inputs.emplace(node.name, id);
+    }
+    alias(node.name, id);
+    m_program.graphs.back().nodes.push_back(id);
+    m_nodes.push_back(std::make_shared<Node>(std::move(node)));
+    return id;
+}
+
+std::optional<NodeId> ProgramDraft::find(std::string_view name) const
+{
+    const auto found = m_names.find(std::string(name));
+    return found == m_names.end() ? std::nullopt : std::optional(found->second);
+}
+
+NodeId ProgramDraft::require(std::string_view name) const
+{
+    const std::optional<NodeId> id = find(name);
+    if (!id)
+        throw Error("it refers to the missing node '{}'. Is part of the graph left out?", elided(name, 100));
+    return *id;
+}
+
+Node* ProgramDraft::input(const std::string& name)
+{
+    const auto found = m_inputs.find(name);
+    return found == m_inputs.end() ? nullptr : m_nodes[indexOf(found->second)].get();
+}
+
+Program ProgramDraft::finish() &&
+{
+    if (!isComplete())
+        throw Error("the graph is cut short: it has no output");
+    m_program.nodes.assign(m_nodes.begin(), m_nodes.end());
+    return std::move(m_program);
+}
+
+} // namespace passlens

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/formats/text/literals.h"
+
+namespace passlens::text {
+
+/// One way in which PyTorch prints a graph. A line may have a log's prefix in front of it.
+struct Form {
+    /// Whether a graph starts at this line.
+    bool (*begins)(std::string_view line);
+    /// Reads a line, the first included, into the draft, and passes over one that is no part of a graph.
+    /// `origin` carries over from line to line. Throws Error if the line is damaged.
+    void (*read)(std::string_view line, ProgramDraft& draft, Origin& origin);
+};
+
+/// `print(graph)`
+extern const Form listingForm;
+/// `print_tabular()`
+extern const Form tableForm;
+/// `code`, `print_readable()` and `print(program)`
+extern const Form codeForm;
+
+} // namespace passlens::text

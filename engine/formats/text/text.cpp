@@ -1,0 +1,187 @@
+// Walks a log line by line. Outside a graph it looks for the start of one in any form, and inside it hands each line
+// to that form until the graph has its output.
+
+#include "engine/formats/text/text.h"
+
+#include "engine/formats/text/forms.h"
+#include "engine/support/error.h"
+#include "engine/support/text.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace passlens {
+namespace {
+
+/// print_readable() colours its output for a terminal.
+std::string withoutColors(std::string_view line)
+{
+    std::string plain;
+    for (std::size_t escape = line.find("\x1b["); escape != std::string_view::npos; escape = line.find("\x1b[")) {
+        plain += line.substr(0, escape);
+        line.remove_prefix(std::min(line.find('m', escape), line.size() - 1) + 1);
+    }
+    return plain.append(line);
+}
+
+class LogReader {
+public:
+    LogReader(std::shared_ptr<const Source> source, const StageSink& sink)
+        : m_source(std::move(source))
+        , m_sink(sink)
+    {
+    }
+
+    void read(std::string_view line, std::size_t number)
+    {
+        if (!m_form)
+            lookAround(line, number);
+        else if (line.ends_with("graph():") || (m_form != &text::listingForm && m_form->begins(line)))
+            failCutShort(number);
+        if (!m_form)
+            return;
+        try {
+            m_form->read(line, *m_draft, m_origin);
+        } catch (const Error& error) {
+            // Python that a person wrote, such as the model's own source in a bug report, is no graph.
+            if (m_form == &text::codeForm && !m_isGenerated)
+                return abandon();
+            throw Error("line {}: {}", number, error.what());
+        }
+        m_isGenerated = m_isGenerated || line.find("torch.ops.") != std::string_view::npos
+                        || line.find(";  ") != std::string_view::npos;
+        m_lastLine = line.empty() ? m_lastLine : number;
+        if (m_draft->isComplete() && !m_isGenerated)
+            abandon();
+        else if (m_draft->isComplete())
+            m_form = nullptr;
+    }
+
+    /// Whether there was any graph.
+    bool finish()
+    {
+        if (m_form)
+            failCutShort(m_lastLine);
+        flush();
+        return m_count > 0;
+    }
+
+private:
+    void abandon()
+    {
+        m_form = nullptr;
+        m_draft.reset();
+    }
+
+    void failCutShort(std::size_t number)
+    {
+        if (!m_isGenerated)
+            return abandon();
+        throw Error("line {}: the graph that starts at line {} is cut short: it ends without its return", number,
+                    m_firstLine);
+    }
+
+    void flush()
+    {
+        if (!m_draft)
+            return;
+        ++m_count;
+        const std::string name = m_caption.empty() ? m_source->path.filename().string() : m_caption;
+        m_sink({m_count > 1 ? fmt::format("{} (line {})", name, m_firstLine) : name, std::move(*m_draft).finish()});
+        m_draft.reset();
+    }
+
+    void lookAround(std::string_view line, std::size_t number)
+    {
+        for (const text::Form* form : {&text::listingForm, &text::codeForm, &text::tableForm}) {
+            if (!form->begins(line))
+                continue;
+            const bool isNested = m_draft && m_draft->beginNested(m_className);
+            if (!isNested) {
+                flush();
+                m_draft.emplace(m_source);
+                m_firstLine = number;
+                m_caption = std::exchange(m_nextCaption, {});
+            }
+            m_form = form;
+            m_origin = {};
+            m_isGenerated = isNested || form != &text::codeForm || line.find(": \"") != std::string_view::npos;
+            m_className.clear();
+            return;
+        }
+        if (const std::size_t start = line.find("class ");
+            start != std::string_view::npos && line.ends_with("Module):"))
+            m_className = line.substr(start + 6, line.find('(', start) - start - 6);
+        else if (!readSignature(line))
+            noteCaption(line);
+    }
+
+    /// `p_weight: PARAMETER target='0.weight'`, which follows the graph in print(program).
+    bool readSignature(std::string_view line)
+    {
+        constexpr std::pair<std::string_view, Node::Input> kinds[] = {
+            {": PARAMETER target='", Node::Input::Parameter},
+            {": BUFFER target='", Node::Input::Buffer},
+            {": CONSTANT_TENSOR target='", Node::Input::Constant}};
+        for (const auto& [marker, kind] : kinds) {
+            const std::size_t at = line.find(marker);
+            Node* node = m_draft && at != std::string_view::npos
+                             ? m_draft->input(std::string(lastPart(line.substr(0, at), ' ')))
+                             : nullptr;
+            if (!node)
+                continue;
+            node->input = kind;
+            node->attribute = split(line.substr(at + marker.size()), '\'').front();
+            return true;
+        }
+        return false;
+    }
+
+    /// The log's last words before a graph name it, as in "after decomposition:".
+    void noteCaption(std::string_view line)
+    {
+        for (const std::string_view ending : {"graph():", "ExportedProgram:", ":"})
+            line = trimmed(line.substr(0, line.size() - (line.ends_with(ending) ? ending.size() : 0)));
+        if (line.find("Range constraints") != std::string_view::npos)
+            m_nextCaption.clear();
+        else if (std::ranges::any_of(line, text::isNameCharacter) && !line.starts_with("```"))
+            m_nextCaption = elided(
+                line.substr(line.size() > 60 && line.rfind("] ") != std::string_view::npos ? line.rfind("] ") + 2 : 0),
+                60);
+    }
+
+    std::shared_ptr<const Source> m_source;
+    const StageSink& m_sink;
+    std::optional<ProgramDraft> m_draft; ///< kept after its output, since nested graphs and a signature may follow
+    const text::Form* m_form = nullptr; ///< while inside a graph
+    Origin m_origin;
+    bool m_isGenerated = false; ///< the graph is known to be PyTorch's work
+    std::string m_className;
+    std::string m_caption;
+    std::string m_nextCaption;
+    std::size_t m_firstLine = 0;
+    std::size_t m_lastLine = 0;
+    std::size_t m_count = 0;
+};
+
+} // namespace
+
+bool readPrintedGraphs(std::string_view text, const std::filesystem::path& path, const Progress& progress,
+                       const StageSink& sink)
+{
+    const auto source = std::make_shared<Source>();
+    source->path = path == "-" ? "standard input" : std::filesystem::absolute(path);
+    source->format = "text";
+    source->producer = "printed graph";
+
+    LogReader reader(source, sink);
+    std::size_t number = 0;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+        end = std::min(text.find('\n', start), text.size());
+        progress.report("Reading", start, text.size());
+        reader.read(trimmed(withoutColors(text.substr(start, end - start))), ++number);
+    }
+    return reader.finish();
+}
+
+} // namespace passlens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/graph/timeline.h"
+
+#include <functional>
+
+namespace passlens {
+
+/// One of the graphs in a file: the only one of a `.pt2`, one of those in a log, or a recorded pass's result.
+struct Stage {
+    std::string name;
+    std::optional<Program> program; ///< nothing where it is the same as in the stage before, whose ids then hold
+    PassFacts facts;
+    std::vector<Finding> findings;
+};
+
+/// Takes a file's stages in order. Readers hand them over one by one, so a long recording is never in memory whole.
+using StageSink = std::function<void(Stage)>;
+
+} // namespace passlens

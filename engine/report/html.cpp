@@ -1,0 +1,183 @@
+#include "engine/report/html.h"
+
+#include "engine/layout/layouter.h"
+#include "engine/layout/picture.h"
+#include "engine/support/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace passlens {
+namespace {
+
+/// These keep the page to a few megabytes. It says what it leaves out.
+constexpr std::size_t mostPictures = 60;
+constexpr std::size_t mostRows = 500;
+
+constexpr std::string_view styleSheet = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #1b2230; background: #fff; max-width: 1180px; margin: 2em auto; padding: 0 1em }
+h1 { margin-bottom: 0; overflow-wrap: anywhere } h2 { margin-top: 1.8em } h3 { margin: 1.6em 0 .2em }
+table { border-collapse: collapse; width: 100% } th { text-align: left }
+td, th { padding: .3em 1em .3em 0; border-bottom: 1px solid #e3e7ed; vertical-align: top }
+pre { background: #f1f3f6; padding: 1em; overflow: auto } a { color: #0768bd }
+figure { margin: .6em 0 } figure > svg { max-width: 100%; height: auto; border: 1px solid #b4bdc9; border-radius: 6px }
+.muted, .note { color: #5d6878 } .warning { color: #946200 } .error { color: #c8480a }
+)";
+
+class ReportWriter {
+public:
+    ReportWriter(const TimelinePtr& timeline, std::size_t position, const Progress& progress)
+        : m_timeline(*timeline)
+        , m_position(position)
+        , m_progress(progress)
+        , m_outline(std::make_shared<const Outline>(timeline))
+        , m_layouter(m_outline)
+    {
+    }
+
+    std::string write(std::string_view title) &&
+    {
+        m_html =
+            fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">"
+                        "<meta name=\"viewport\" content=\"width=device-width\"><title>{0}</title><style>{1}</style>\n"
+                        "<h1>{0}</h1><p class=\"muted\">passlens report. {2}, from {3} to {4}.</p>\n",
+                        markupEscaped(title), styleSheet, counted(m_position, "step"), m_timeline.initial.nodeCount(),
+                        counted(m_timeline.at(m_position).nodeCount(), "node"));
+        writeFindings();
+        writePasses();
+        for (std::size_t pass = 0; pass < m_timeline.passes.size(); ++pass)
+            writeSteps(pass);
+        return std::move(m_html) + "</html>\n";
+    }
+
+private:
+    std::string code(NodeId id, const Program& program) const
+    {
+        return "<code>" + markupEscaped((program.find(id) ? program : m_timeline.everything).node(id).name) + "</code>";
+    }
+
+    void writeFindings()
+    {
+        const Program last = m_timeline.at(m_position);
+        std::string rows;
+        std::size_t count = 0;
+        for (const Finding& finding : m_timeline.findings) {
+            if (finding.position <= m_position && ++count <= mostRows)
+                rows += fmt::format("<tr><td class=\"{0}\">{0}<td>{1}<td><a href=\"#pass{2}\">{3}</a><td>{4}<td>{5}\n",
+                                    severityName(finding.severity), markupEscaped(finding.rule), finding.pass,
+                                    markupEscaped(m_timeline.passes[finding.pass].name), code(finding.node, last),
+                                    markupEscaped(finding.message));
+        }
+        m_html += "<h2>Findings</h2>";
+        m_html += count == 0 ? "<p class=\"muted\">None.</p>"
+                             : "<table><tr><th>Severity<th>Rule<th>Pass<th>Node<th>Message\n" + rows + "</table>";
+        if (count > mostRows)
+            m_html += fmt::format("<p class=\"muted\">And {} more.</p>", count - mostRows);
+    }
+
+    void writePasses()
+    {
+        const bool isRecorded =
+            std::ranges::any_of(m_timeline.passes, [](const PassRun& pass) { return pass.facts.seconds.has_value(); });
+        m_html += fmt::format("<h2>Passes</h2><table><tr><th>Pass<th>Steps{}\n",
+                              isRecorded ? "<th>Time<th>Error<th>Source" : "");
+        for (std::size_t index = 0; index < m_timeline.passes.size(); ++index) {
+            const PassRun& pass = m_timeline.passes[index];
+            const std::string name = markupEscaped(pass.name);
+            m_html += hasSection(pass) ? fmt::format("<tr><td><a href=\"#pass{}\">{}</a>", index, name)
+                                       : "<tr class=\"muted\"><td>" + name;
+            m_html += fmt::format("<td>{}", pass.end - pass.begin);
+            if (isRecorded)
+                m_html += fmt::format("<td>{:.0f}&nbsp;ms<td{}>{}<td>{}", 1000 * pass.facts.seconds.value_or(0),
+                                      pass.facts.exceedsTolerance ? " class=\"error\"" : "",
+                                      pass.facts.error ? fmt::format("{:.3g}", *pass.facts.error) : "",
+                                      markupEscaped(lastPart(pass.facts.source, '/')));
+            m_html += "\n";
+        }
+        m_html += "</table>";
+    }
+
+    bool hasSection(const PassRun& pass) const { return pass.begin < std::min(pass.end, m_position); }
+
+    void writeSteps(std::size_t index)
+    {
+        const PassRun& pass = m_timeline.passes[index];
+        if (!hasSection(pass))
+            return;
+        m_html += fmt::format("<h2 id=\"pass{}\">{}</h2>\n", index, markupEscaped(pass.name));
+        if (!pass.facts.note.empty())
+            m_html += "<pre>" + markupEscaped(pass.facts.note) + "</pre>";
+
+        std::map<std::string_view, std::vector<std::size_t>> stepsByKind;
+        std::vector<std::string_view> kinds;
+        for (std::size_t step = pass.begin; step < std::min(pass.end, m_position); ++step) {
+            const Step& each = m_timeline.steps[step];
+            const std::string_view kind =
+                each.title.empty() ? m_timeline.everything.node(each.subject).shortOperatorName() : each.title;
+            stepsByKind[kind].push_back(step);
+            if (stepsByKind[kind].size() == 1)
+                kinds.push_back(kind);
+        }
+        for (const std::string_view kind : kinds)
+            writeKind(kind, stepsByKind[kind]);
+    }
+
+    void writeKind(std::string_view kind, const std::vector<std::size_t>& steps)
+    {
+        const Step& first = m_timeline.steps[steps.front()];
+        m_html += fmt::format("<h3>{} <span class=\"muted\">{}</span></h3><p>{}</p>\n", markupEscaped(kind),
+                              steps.size() > 1 ? counted(steps.size(), "time") : "", markupEscaped(first.reason));
+        const bool matters = std::ranges::any_of(m_timeline.findings, [&](const Finding& finding) {
+            return finding.position == steps.front() + 1 && finding.severity != Severity::Note;
+        });
+        if (++m_pictures <= mostPictures || (matters && m_pictures <= 4 * mostPictures))
+            m_html += "<figure>" + picture(steps.front()) + "</figure>";
+        else
+            m_html += "<p class=\"muted\">The picture is left out, to keep the page small.</p>";
+
+        m_html += fmt::format("<details><summary>{}</summary><table>\n", counted(steps.size(), "step"));
+        for (const std::size_t step : std::span(steps).first(std::min(steps.size(), mostRows))) {
+            const NodeId subject = m_timeline.steps[step].subject;
+            const Origin& origin = m_timeline.everything.node(subject).origin;
+            const std::optional<SourceLine> line = origin.sourceLine();
+            m_html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}\n", step + 1, code(subject, m_timeline.everything),
+                                  markupEscaped(origin.owner() ? origin.owner()->path : ""),
+                                  markupEscaped(line ? line->location() : ""));
+        }
+        m_html += steps.size() > mostRows ? fmt::format("<tr><td>and {} more", steps.size() - mostRows) : "";
+        m_html += "</table></details>\n";
+    }
+
+    std::string picture(std::size_t step)
+    {
+        constexpr double tallest = 1200;
+        m_progress.report("Drawing", step, m_position);
+        Folding folding(m_outline);
+        folding.reveal(Folding::nodesOf(m_timeline.steps[step]));
+        const ScenePtr scene = m_layouter.scene({step, step + 1}, folding);
+        Rect area = scene->areaOfFirstStep(tallest).value_or(scene->bounds());
+        area.height = std::min(area.height, tallest);
+        area = area.grown(110).united({area.centerX() - 280, area.y, 560, 0});
+        return toSvg(Picture(*scene, {.area = area}));
+    }
+
+    const Timeline& m_timeline;
+    std::size_t m_position;
+    const Progress& m_progress;
+    OutlinePtr m_outline;
+    Layouter m_layouter;
+    std::string m_html;
+    std::size_t m_pictures = 0;
+};
+
+} // namespace
+
+std::string htmlReport(const TimelinePtr& timeline, std::size_t position, std::string_view title,
+                       const Progress& progress)
+{
+    return ReportWriter(timeline, position, progress).write(title);
+}
+
+} // namespace passlens

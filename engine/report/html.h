@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/graph/timeline.h"
+#include "engine/support/progress.h"
+
+namespace passlens {
+
+/// One page with the findings, passes and steps up to `position`, and a picture of each kind of rewrite.
+/// It has no script and refers to no other file, so it can be attached to a bug report.
+std::string htmlReport(const TimelinePtr& timeline, std::size_t position, std::string_view title,
+                       const Progress& progress = {});
+
+} // namespace passlens
