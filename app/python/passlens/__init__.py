@@ -5,6 +5,7 @@ Inside `substitutions()`, each PyTorch Geometric call whose result depends on th
 this package registers those operators, so that `torch.export.load` accepts a file that holds them.
 """
 
+from passlens._recording import record, snapshot
 from passlens._scope import replace, restore, substitutions
 
-__all__ = ["replace", "restore", "substitutions"]
+__all__ = ["record", "replace", "restore", "snapshot", "substitutions"]

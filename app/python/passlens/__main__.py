@@ -1,16 +1,18 @@
-"""`python -m passlens verify BEFORE.pt2 AFTER.pt2`"""
+"""`python -m passlens record SCRIPT` and `python -m passlens verify BEFORE.pt2 AFTER.pt2`"""
 
 import argparse
 import sys
 from pathlib import Path
 
 from passlens._loading import BadInput
+from passlens._recording import script
 from passlens._verify import TOLERANCE, compare_files
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m passlens")
     commands = parser.add_subparsers(dest="command", required=True)
+    script.add_arguments(commands.add_parser("record", help="record the passes of an export"))
     verify = commands.add_parser(
         "verify",
         help="compare what two programs compute",
@@ -21,6 +23,8 @@ def main() -> int:
     verify.add_argument("before", type=Path, metavar="BEFORE.pt2")
     verify.add_argument("after", type=Path, metavar="AFTER.pt2")
     arguments = parser.parse_args()
+    if arguments.command == "record":
+        return script.run_script(arguments)
     try:
         comparisons = compare_files(arguments.before, arguments.after)
     except BadInput as error:

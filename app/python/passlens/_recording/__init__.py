@@ -1,0 +1,54 @@
+"""Records the graph after each pass of an export. docs/recording.md describes the file.
+
+`hooks` says which calls are passes, `recorder` decides what each call writes, `track` holds one graph's
+sequence of stages, and `accuracy` runs them.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from passlens._recording.accuracy import Settings
+from passlens._recording.hooks import install
+from passlens._recording.naming import caller_location
+from passlens._recording.recorder import Recorder
+from passlens._recording.writer import Writer
+
+RTOL = 1e-4
+ATOL = 1e-5
+
+_open: list[Recorder] = []
+
+
+@contextmanager
+def record(
+    path: str | os.PathLike[str],
+    *,
+    accuracy: bool = False,
+    inputs: Any = None,
+    rtol: float = RTOL,
+    atol: float = ATOL,
+) -> Iterator[None]:
+    """Writes the graph after each pass that runs inside the scope to `path`.
+
+    With `accuracy`, each stage also runs on the example inputs, or on the tuple `inputs` if that is given. A
+    pass is reported if it moves an output by more than `atol + rtol * output.abs().max()`.
+    """
+    if not (rtol >= 0 and atol >= 0):
+        raise ValueError(f"rtol and atol must not be negative, but are {rtol} and {atol}")
+    if inputs is not None and not accuracy:
+        raise ValueError("inputs are only used with accuracy=True")
+    with ExitStack() as undo:
+        file = undo.enter_context(open(path, "wb", buffering=0))
+        recorder = Recorder(Writer(file), Settings(inputs, rtol, atol) if accuracy else None)
+        _open.append(recorder)
+        undo.callback(_open.remove, recorder)
+        install(undo, recorder)
+        yield
+
+
+def snapshot(graph: Any, label: str) -> None:
+    """Adds a `Graph`, `GraphModule` or `ExportedProgram` as a stage. Does nothing outside `record()`."""
+    for recorder in _open:
+        recorder.snapshot(graph, str(label), caller_location())

@@ -1,0 +1,241 @@
+"""Decides what a hooked call writes.
+
+Calls nest, and a library also exports and transforms graphs of its own, such as the patterns that a pass
+looks for. So each thread has a stack of the calls in progress, and a call's `Kind` says which of the calls
+inside it are passes over the user's graph.
+"""
+
+import enum
+import logging
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import fx, nn
+from torch.export import ExportedProgram
+
+from passlens._recording import outcomes
+from passlens._recording.accuracy import Settings
+from passlens._recording.subjects import Subject, subjects_of
+from passlens._recording.track import BETWEEN, Track, Tracks
+from passlens._recording.writer import Writer
+
+_log = logging.getLogger("passlens")
+
+
+class Kind(enum.Enum):
+    PASS = enum.auto()  # those calls inside it count that continue with its graph
+    PIPELINE = enum.auto()  # all calls inside it count
+    BACKEND = enum.auto()  # a pipeline, each of whose graphs starts a track
+    EXPORT = enum.auto()  # no call inside it counts, nor inside the next three
+    OPAQUE = enum.auto()
+    PARTITIONER = enum.auto()
+    IGNORED = enum.auto()
+
+
+@dataclass
+class Call:
+    kind: Kind
+    name: str
+    source: str | None
+    argument: Any  # what holds the graph that goes in
+    step: Any = None  # the pass, if it is an object
+    subjects: dict[str, Subject] = field(default_factory=dict)
+    tracks: dict[str, Track] = field(default_factory=dict)
+    graphs: list[fx.Graph] = field(default_factory=list)  # its own, and the latest result of a pass inside it
+    started: list[Track] = field(default_factory=list)  # the partitions that end with it
+    nested_seconds: float = 0.0
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self.reported: BaseException | None = None
+
+
+class Recorder:
+    def __init__(self, writer: Writer, settings: Settings | None) -> None:
+        self._writer = writer
+        self._tracks = Tracks(writer, settings)
+        self._thread = _Thread()
+        self._lock = threading.RLock()
+        self._process = os.getpid()
+        self._complaints: set[str] = set()
+
+    def observe(self, call: Call, proceed: Callable[[], Any]) -> Any:
+        """Returns or raises whatever `proceed` does."""
+        calls = self._thread.calls
+        if self._is_muted():
+            return proceed()
+        entered, counts = time.perf_counter(), False
+        with self.guarded():
+            counts = self._enter(call)
+        if not counts:
+            return proceed()
+        result, error, started = None, None, time.perf_counter()
+        calls.append(call)
+        try:
+            result = proceed()
+            return result
+        except BaseException as thrown:
+            error = thrown
+            raise
+        finally:
+            seconds = time.perf_counter() - started - call.nested_seconds
+            calls.pop()
+            with self.guarded():
+                self._leave(call, result, error, seconds)
+            if calls and call.kind is not Kind.IGNORED:
+                calls[-1].nested_seconds += time.perf_counter() - entered
+
+    def snapshot(self, value: Any, label: str, source: str) -> None:
+        with self.guarded():
+            subjects = subjects_of(value)
+            if not subjects:
+                raise TypeError(f"snapshot {label!r} is of a {type(value).__name__}, which holds no graph")
+            for subject in subjects.values():
+                track = self._tracks.find(subject, self._candidates())
+                self._tracks.assign(subject, track)
+                track.stage(label, subject, {"source": source})
+
+    def note_program(self, value: Any, derived: Any = None) -> None:
+        """Remembers a program whose passes will only get its graph, or that `derived` was made from it."""
+        if isinstance(value, ExportedProgram) and not self._is_muted():
+            with self.guarded():
+                subject = subjects_of(value)["forward"]
+                if self._concerns_user([subject]):
+                    track = self._tracks.find(subject, self._candidates())
+                    track.learn(value)
+                    for each in subjects_of(value if derived is None else derived).values():
+                        self._tracks.assign(each, track)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """For the recorder's own work, which must neither be recorded nor break the export."""
+        self._thread.calls.append(Call(Kind.IGNORED, "", None, None))
+        try:
+            with self._lock:
+                yield
+        except Exception as error:
+            complaint = f"{type(error).__name__}: {error}"
+            if complaint not in self._complaints:
+                self._complaints.add(complaint)
+                _log.warning("passlens: the recording is incomplete: %s", complaint)
+                _log.debug("passlens: the recorder failed here", exc_info=True)
+        finally:
+            self._thread.calls.pop()
+
+    def _is_muted(self) -> bool:
+        calls = self._thread.calls
+        inside = bool(calls) and calls[-1].kind not in (Kind.PASS, Kind.PIPELINE, Kind.BACKEND)
+        return inside or os.getpid() != self._process
+
+    def _parent(self) -> Call | None:
+        return next((call for call in reversed(self._thread.calls) if call.kind is not Kind.IGNORED), None)
+
+    def _candidates(self) -> list[Track]:
+        parent = self._parent()
+        if parent is None:
+            return self._tracks.programs
+        inside = list(parent.tracks.values())
+        return [track for track in self._tracks.programs if track in inside] or inside
+
+    def _concerns_user(self, subjects: list[Subject], *, exports: bool = False) -> bool:
+        parent, owners = self._parent(), self._tracks.owners
+        if any(subject.graph in owners and owners[subject.graph] is None for subject in subjects):
+            return False
+        if parent is None:
+            return not _serves_a_library(exports=exports)
+        if parent.kind is Kind.PASS:
+            return any(subject.graph in parent.graphs for subject in subjects)
+        return bool(subjects)
+
+    def _enter(self, call: Call) -> bool:
+        parent = self._parent()
+        is_model = isinstance(call.argument, nn.Module) and not isinstance(call.argument, fx.GraphModule)
+        call.subjects = {} if is_model else subjects_of(call.argument)
+        call.graphs = [subject.graph for subject in call.subjects.values()]
+        if not call.subjects and call.kind is not Kind.EXPORT:
+            return False
+        if parent and parent.name == call.name and parent.graphs == call.graphs and not parent.nested_seconds:
+            return False  # one pass, seen by its manager's hook and by its own
+        if not self._concerns_user(list(call.subjects.values()), exports=call.kind is Kind.EXPORT):
+            call.kind = Kind.IGNORED
+            return True
+        if not call.subjects:
+            call.tracks["forward"] = self._track_of_model(call.argument)
+        for key, subject in call.subjects.items():
+            if call.kind is Kind.PARTITIONER:  # it gets a copy of the program, with fake weights
+                subject = call.subjects[key] = subject._replace(program=None)
+            track = call.tracks[key] = self._track_of(call, subject)
+            self._tracks.assign(subject, track)
+            held = getattr(call.step, "__dict__", {}).values()
+            track.learn(subject.program, [value for value in held if isinstance(value, ExportedProgram)])
+            if parent is None or parent.kind is not Kind.PASS:
+                track.catch_up(subject, BETWEEN)
+            elif track.catch_up(subject, parent.name, parent.source):
+                self._writer.begin(parent.name, track.name)  # that stage was only its first part
+        for track in call.tracks.values():
+            self._writer.begin(call.name, track.name)
+        return True
+
+    def _track_of(self, call: Call, subject: Subject) -> Track:
+        owner = self._tracks.owners.get(subject.graph)
+        if call.kind is Kind.BACKEND and (owner is None or owner in self._tracks.programs):
+            call.started.append(self._tracks.new_partition(call.name.partition(".")[0], subject))
+            return call.started[-1]
+        return self._tracks.find(subject, self._candidates())
+
+    def _track_of_model(self, model: Any) -> Track:
+        """A model continues a track if it wraps that track's graph."""
+        parts = model.modules() if isinstance(model, nn.Module) else ()
+        owners = (self._tracks.owners.get(part.graph) for part in parts if isinstance(part, fx.GraphModule))
+        return next(filter(None, owners), None) or self._tracks.new_program()
+
+    def _leave(self, call: Call, result: Any, error: BaseException | None, seconds: float) -> None:
+        results = {} if error else subjects_of(result)
+        if call.kind is Kind.IGNORED:
+            for subject in results.values():
+                self._tracks.owners.setdefault(subject.graph, None)
+            return
+        if len(results) == 1 == len(call.tracks):
+            results = dict(zip(call.tracks, results.values(), strict=True))
+        details: dict[str, Any] = {"source": call.source, "seconds": round(seconds / len(call.tracks), 6)}
+        if error and not outcomes.follows_from(error, self._thread.reported):
+            self._thread.reported = error
+            details["error"] = outcomes.failure(error)
+        if call.kind is Kind.PARTITIONER and not error:
+            details["verdicts"] = outcomes.verdicts(result)
+        for key, track in call.tracks.items():
+            after = results.get(key)
+            if after is None and call.kind is Kind.PASS and call.graphs[-1] is call.subjects[key].graph:
+                after = call.subjects[key]  # it worked in place
+            if after is not None:
+                self._tracks.assign(after, track)
+                if parent := self._parent():
+                    parent.graphs[len(parent.subjects) :] = [after.graph]
+            try:
+                track.stage(call.name, after, details)
+            except Exception:
+                track.stage(call.name, None, details)  # or the pass would seem to have killed the process
+                raise
+            details.pop("error", None)
+        for track in call.started:
+            track.release()
+
+
+def _serves_a_library(*, exports: bool) -> bool:
+    """Whether a call outside any pass comes from a library that is loading, or that is building a pattern."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        module = f"{frame.f_globals.get('__name__')}."
+        if frame.f_code.co_name == "<module>" and module.startswith(("torch.", "torchao.", "executorch.")):
+            return True
+        if exports and module.startswith(("torch.ao.quantization.pt2e.", "torchao.quantization.pt2e.")):
+            return True
+    return False

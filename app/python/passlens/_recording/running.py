@@ -1,0 +1,146 @@
+"""Runs one stage and keeps each node's value. Weights, inputs and random generators stay as they were."""
+
+import copy
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import torch
+from torch import fx
+from torch.utils import _pytree as pytree
+from torch.utils._python_dispatch import _disable_current_modes
+
+from passlens._recording import spelling
+from passlens._recording.subjects import Signature, Subject
+
+
+class CannotRun(Exception):
+    """Its text is the stage's note."""
+
+
+@dataclass
+class Evaluated:
+    """A node as it was when it ran. Later passes edit the `fx.Node` itself."""
+
+    target: str
+    origin: str | None
+    inputs: list[str]
+    value: Any
+
+
+@dataclass
+class Run:
+    nodes: dict[str, Evaluated]  # in graph order, without the output node
+    outputs: list[tuple[str | None, Any]]  # each with the node that made it
+
+
+@contextmanager
+def isolated() -> Iterator[None]:
+    """Every run draws the same random numbers, and none of the caller's."""
+    devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+    with _disable_current_modes(), torch.random.fork_rng(devices), torch.no_grad(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for generator in (torch.default_generator, *(torch.cuda.default_generators[i] for i in devices)):
+            generator.manual_seed(0)
+        yield
+
+
+def cloned(values: Any) -> Any:
+    return pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), values)
+
+
+def refuse_lowered(graph: fx.Graph) -> None:
+    for node in graph.nodes:
+        if node.op == "call_function":
+            target = spelling.target(node.target)
+            if target.endswith("executorch_call_delegate"):
+                raise CannotRun("Not run: part of the graph is delegated to a backend.")
+            if target.endswith("exir.memory.alloc"):
+                raise CannotRun("Not run: the operators are out-variants.")
+
+
+def checksum(subject: Subject, signature: Signature) -> int:
+    """Of the weights' bytes, because an edit through `.data` leaves no other sign."""
+    weights = [signature.value(name) for name in signature.lifted]
+    if subject.module is not None:
+        weights += [*subject.module.parameters(), *subject.module.buffers()]
+        attributes = (node.target for node in subject.graph.nodes if node.op == "get_attr")
+        weights += [attrgetter(target)(subject.module) for target in attributes]
+    total = 0
+    for weight in {id(weight): weight for weight in weights if isinstance(weight, torch.Tensor)}.values():
+        try:
+            # A copy, because numpy() forbids resizing the tensor ever after, which observers do.
+            flat = weight.detach().to("cpu", copy=True, memory_format=torch.contiguous_format).view(-1)
+            total = zlib.crc32(flat.view(torch.uint8).numpy().data, total)
+        except (RuntimeError, TypeError):  # sparse, quantized or a subclass; or there is no NumPy
+            total = zlib.crc32(f"{id(weight)} {weight._version}".encode(), total)
+    return total
+
+
+def run(subject: Subject, signature: Signature, inputs: list[Any]) -> Run:
+    given = iter(cloned(inputs))
+    arguments = []
+    for node in subject.graph.nodes:
+        if node.op == "placeholder":
+            if node.name in signature.lifted:
+                arguments.append(_private(signature.value(node.name)))
+            elif (value := next(given, node)) is not node:
+                arguments.append(value)
+    interpreter = _Interpreter(subject)
+    interpreter.run(*arguments, enable_io_processing=False)
+    return Run(interpreter.evaluated, signature.user_outputs(interpreter.outputs))
+
+
+def _private(value: Any) -> Any:
+    if isinstance(value, torch.ScriptObject):
+        raise CannotRun("Not run: that could change the state of a TorchBind object.")
+    return copy.deepcopy(value) if isinstance(value, torch.nn.Module) else cloned(value)
+
+
+class _Interpreter(fx.Interpreter):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(torch.nn.Module() if subject.module is None else subject.module, graph=subject.graph)
+        self.extra_traceback = False
+        self.evaluated: dict[str, Evaluated] = {}
+        self.outputs: list[tuple[str | None, Any]] = []
+        self._attributes: dict[str, Any] = {}
+
+    def fetch_attr(self, target: str) -> Any:
+        if target not in self._attributes:
+            self._attributes[target] = _private(super().fetch_attr(target))
+        return self._attributes[target]
+
+    def run_node(self, n: fx.Node) -> Any:
+        try:
+            value = super().run_node(n)
+        except CannotRun:
+            raise
+        except Exception as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise CannotRun(f"Could not run {n.name}: {type(error).__name__}: {reason}") from error
+        if n.op == "output":
+            for result in pytree.tree_leaves(n.args[0]):
+                if isinstance(result, fx.Node):
+                    self.outputs += [(result.name, leaf) for leaf in pytree.tree_leaves(self.env[result])]
+                else:
+                    self.outputs.append((None, result))
+            return value
+        # XNNPACK erases an activation, and notes its bounds on the node before it.
+        if (bounds := n.meta.get("XNN_FUSED_ACTIVATION")) is not None:
+            value = value.clamp(float(bounds.output_min), float(bounds.output_max))
+        inputs = [source.name for source in n.all_input_nodes]
+        # A copy, because a later node may work in place.
+        self.evaluated[n.name] = Evaluated(spelling.target(n.target), _origin(n), inputs, cloned(value))
+        return value
+
+
+def _origin(node: fx.Node) -> str | None:
+    """The name that the node's oldest known ancestor had."""
+    sources, name = node.meta.get("from_node"), None
+    while sources:
+        name, sources = getattr(sources[0], "name", None), getattr(sources[0], "from_node", None)
+    return name

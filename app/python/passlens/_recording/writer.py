@@ -1,0 +1,112 @@
+"""The file: its lines, and the two tables that let equal strings and nodes be written once."""
+
+import json
+from json.encoder import encode_basestring_ascii as quote
+from typing import Any, BinaryIO
+
+import torch
+from torch import fx
+from torch.export.graph_signature import InputKind, InputSpec
+
+from passlens._recording import spelling
+from passlens._recording.subjects import Signature, Subject
+
+VERSION = 1
+
+Graphs = list[tuple[str, list[int]]]
+
+_INPUT_KINDS = {
+    InputKind.PARAMETER: "parameter",
+    InputKind.BUFFER: "buffer",
+    InputKind.CONSTANT_TENSOR: "constant",
+    InputKind.CUSTOM_OBJ: "constant",
+}
+
+
+class _Table:
+    def __init__(self) -> None:
+        self._indices: dict[str, int] = {}
+        self.unwritten: list[str] = []
+
+    def index(self, entry: str) -> int:
+        index = self._indices.get(entry)
+        if index is None:
+            index = self._indices[entry] = len(self._indices)
+            self.unwritten.append(entry)
+        return index
+
+
+class Writer:
+    """`file` must be unbuffered: each line has to reach the system before the next pass can crash."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._strings = _Table()
+        self._nodes = _Table()
+        self._broken = False
+        self._line(json.dumps({"passlens_recording": VERSION, "torch": torch.__version__}))
+
+    def begin(self, name: str, track: str) -> None:
+        self._line(json.dumps({"begin": name, "track": track}))
+
+    def stage(self, name: str, track: str, graphs: Graphs | None, details: dict[str, Any]) -> None:
+        fields = {"stage": name, "track": track} | {key: v for key, v in details.items() if v is not None}
+        if graphs is not None:
+            fields["graphs"] = [{"name": path, "nodes": nodes} for path, nodes in graphs]
+        if self._strings.unwritten:
+            fields["strings"] = self._strings.unwritten
+        text = json.dumps(fields, separators=(",", ":"))
+        if self._nodes.unwritten:
+            text = f'{text[:-1]},"nodes":[{",".join(self._nodes.unwritten)}]}}'
+        self._line(text)
+        self._strings.unwritten.clear()
+        self._nodes.unwritten.clear()
+
+    def capture(self, subject: Subject, signature: Signature) -> Graphs:
+        """The graph and those nested in it, as indices into the node table."""
+        graphs: Graphs = []
+        pending = [("", subject.graph, subject.module)]
+        while pending:
+            path, graph, module = pending.pop()
+            lifted = {} if path else signature.lifted
+            graphs.append((path or "main", [self._node(node, lifted.get(node.name)) for node in graph.nodes]))
+            for name, child in reversed(_nested(graph, module).items()):
+                pending.append((f"{path}.{name}" if path else name, child.graph, child))
+        return graphs
+
+    def _node(self, node: fx.Node, spec: InputSpec | None) -> int:
+        text = (
+            f'{{"name":{quote(node.name)},"op":"{node.op}","target":{quote(spelling.target(node.target))},'
+            f'"args":{spelling.argument(node.args)},"kwargs":{spelling.mapping(node.kwargs)}'
+        )
+        if node.op != "output":
+            if kind := spelling.node_type(node):
+                text += f',"type":{quote(kind)}'
+            if trace := node.meta.get("stack_trace"):
+                text += f',"trace":{self._strings.index(trace)}'
+            if stack := node.meta.get("nn_module_stack"):
+                text += f',"modules":{self._strings.index(spelling.module_stack(stack))}'
+        if spec is not None and spec.kind in _INPUT_KINDS:
+            text += f',"input":"{_INPUT_KINDS[spec.kind]}","attribute":{quote(spec.target or "")}'
+        return self._nodes.index(text + "}")
+
+    def _line(self, text: str) -> None:
+        if self._broken:
+            return
+        self._broken = True  # stays set if the write fails: only the last line may be torn
+        rest = memoryview(f"{text}\n".encode())
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        self._broken = False
+
+
+def _nested(graph: fx.Graph, module: fx.GraphModule | None) -> dict[str, fx.GraphModule]:
+    found = {}
+    for node in graph.nodes:
+        if node.op in ("get_attr", "call_module"):
+            value: Any = module
+            for part in node.target.split("."):
+                value = getattr(value, part, None)
+            if isinstance(value, fx.GraphModule):
+                found[node.target] = value
+    return found

@@ -1,0 +1,62 @@
+"""Reads a recording as docs/recording.md describes it, and checks its structure on the way."""
+
+import json
+from pathlib import Path
+
+
+class Recording:
+    def __init__(self, path):
+        self.path = Path(path)
+        text = self.path.read_text()
+        assert text.startswith('{"passlens_recording": 1')
+        self.strings, self.nodes, self.stages, self.unclosed = [], [], [], []
+        latest = {}
+        for line in map(json.loads, text.splitlines()[1:]):
+            if "begin" in line:
+                self.unclosed.append((line["begin"], line["track"]))
+                continue
+            key = (line["stage"], line["track"])
+            if key in self.unclosed:
+                self.unclosed.remove(key)
+            self.strings += line.get("strings", [])
+            self.nodes += line.get("nodes", [])
+            if "graphs" in line:
+                latest[line["track"]] = {each["name"]: self._graph(each["nodes"]) for each in line["graphs"]}
+            self.stages.append(line | {"state": latest[line["track"]]})
+
+    def _graph(self, indices):
+        nodes, defined = [self.nodes[index] for index in indices], set()
+        for node in nodes:
+            assert set(_references([node["args"], {"dict": node["kwargs"]}])) <= defined, node
+            assert node.get("trace", -1) < len(self.strings)
+            defined.add(node["name"])
+        assert nodes[-1]["op"] == "output"
+        return {node["name"]: node for node in nodes}
+
+    def tracks(self):
+        return list(dict.fromkeys(stage["track"] for stage in self.stages))
+
+    def names(self, track="main"):
+        return [stage["stage"] for stage in self.stages if stage["track"] == track]
+
+    def stage(self, name, track="main"):
+        return next(stage for stage in self.stages if (stage["stage"], stage["track"]) == (name, track))
+
+    def exceeding(self):
+        return [stage["stage"] for stage in self.stages if stage.get("accuracy", {}).get("exceeds")]
+
+    def failing(self):
+        return [stage["stage"] for stage in self.stages if "error" in stage]
+
+
+def _references(argument):
+    if isinstance(argument, list):
+        return [name for item in argument for name in _references(item)]
+    if isinstance(argument, dict):
+        inside = _references(list(argument.get("dict", {}).values()))
+        return [argument["node"]] if "node" in argument else inside
+    return []
+
+
+def targets(stage, graph="main"):
+    return [node["target"] for node in stage["state"][graph].values() if node["op"].startswith("call_")]
