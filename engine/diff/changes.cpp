@@ -26,6 +26,7 @@ void appendConstant(std::string& text, const Argument& argument)
 std::vector<const NamedArgument*> inFixedOrder(const Node& node)
 {
     std::vector<const NamedArgument*> arguments;
+    arguments.reserve(node.arguments.size());
     for (const NamedArgument& argument : node.arguments)
         arguments.push_back(&argument);
     if (std::ranges::any_of(node.arguments, &NamedArgument::isKeyword))

@@ -137,7 +137,9 @@ private:
     {
         const Card& card = item.card(m_view.side);
         const Color tint = item.pass ? m_palette.accent(*item.pass) : m_palette.frame;
-        const Color fill = mixed(background, tint, item.pass ? 0.09 : 0.045);
+        // Frames inside one another take turns between two shades, so that depth does not end in grey.
+        const Color shade = mixed(m_palette.canvas, tint, item.pass ? 0.09 : 0.07);
+        const Color fill = background == shade ? mixed(m_palette.canvas, tint, 0.02) : shade;
         const Color stroke = &item == m_view.selected ? m_palette.selection : item.pass ? tint : mixed(fill, tint, 0.3);
         const double pixels = item.rect.height * m_view.zoom;
         const bool isTiny = pixels < smallestMember * item.children.size() && m_view.zoom < outlineZoom;

@@ -127,12 +127,16 @@ private:
     void writeKind(std::string_view kind, const std::vector<std::size_t>& steps)
     {
         const Step& first = m_timeline.steps[steps.front()];
+        // A comparison's reason opens with the title and the count, which the heading has.
+        const std::size_t more = first.reason.starts_with(kind) && !first.title.empty() ? first.reason.find(". ") : 0;
+        const std::string_view reason =
+            more == std::string::npos ? "" : std::string_view(first.reason).substr(more == 0 ? 0 : more + 2);
         m_html += fmt::format("<h3>{} <span class=\"muted\">{}</span></h3><p>{}</p>\n", markupEscaped(kind),
-                              steps.size() > 1 ? counted(steps.size(), "time") : "", markupEscaped(first.reason));
+                              steps.size() > 1 ? counted(steps.size(), "time") : "", markupEscaped(reason));
         const bool matters = std::ranges::any_of(m_timeline.findings, [&](const Finding& finding) {
             return finding.position == steps.front() + 1 && finding.severity != Severity::Note;
         });
-        if (++m_pictures <= mostPictures || (matters && m_pictures <= 4 * mostPictures))
+        if (++m_pictures <= (matters ? 4 : 1) * mostPictures)
             m_html += "<figure>" + picture(steps.front()) + "</figure>";
         else
             m_html += "<p class=\"muted\">The picture is left out, to keep the page small.</p>";

@@ -82,6 +82,8 @@ void replaceFile(const fs::path& path, const std::function<void(const fs::path&)
             const fs::file_status status = fs::status(target);
             if (fs::exists(status) && !fs::is_regular_file(status))
                 throw Error("cannot save here: this is a folder or a device, not a file");
+            if (fs::exists(status) && (status.permissions() & fs::perms::owner_write) == fs::perms::none)
+                throw Error("cannot save here: the file is read-only");
             if (!fs::is_directory(target.parent_path()))
                 throw Error("cannot save here: there is no such folder");
 

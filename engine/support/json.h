@@ -106,6 +106,8 @@ inline Value Value::end() const
     return {m_document, m_document->m_entries[m_index].next};
 }
 
+/// JSON can hold nothing else.
+bool isUtf8(std::string_view text);
 /// Decodes a string token, quotes included. Nothing if it has a bad escape.
 std::optional<std::string> unquoted(std::string_view token);
 /// `text` as a string token.

@@ -67,7 +67,7 @@ private:
 
         std::string_view token = value.raw_json_token();
         const std::size_t index = m_entries.size();
-        const std::uint32_t begin = offsetOf(token.data());
+        const std::uint32_t begin = token.data() - m_text.data();
         m_entries.push_back({begin, 0, key, 0});
 
         std::uint32_t end = begin + 1;
@@ -121,6 +121,11 @@ Document::Document(std::string text)
         throw Error("the JSON is larger than {} MiB", maxBytes >> 20);
     m_text.reserve(m_text.size() + padding);
     Indexer(*this).run();
+}
+
+bool isUtf8(std::string_view text)
+{
+    return simdjson::validate_utf8(text);
 }
 
 std::optional<std::string> unquoted(std::string_view token)

@@ -16,7 +16,7 @@ const char* endOf(std::string_view text)
 void Splicer::keep(std::string_view text)
 {
     if (!m_pieces.empty() && endOf(m_pieces.back()) == text.data())
-        m_pieces.back() = {m_pieces.back().data(), endOf(text)};
+        m_pieces.back() = {m_pieces.back().data(), m_pieces.back().size() + text.size()};
     else
         m_pieces.push_back(text);
 }
@@ -36,7 +36,7 @@ void Splicer::splice(Value record, std::vector<Splice> splices)
     std::ranges::sort(splices, {}, [](const Splice& each) { return each.place.raw().data(); });
     const char* done = record.raw().data();
     for (const Splice& each : splices) {
-        keep({done, each.place.raw().data()});
+        keep({done, static_cast<std::size_t>(each.place.raw().data() - done)});
         each.write();
         done = endOf(each.place.raw());
     }

@@ -22,7 +22,9 @@ class Block(nn.Module):
     def forward(self, x, table):
         q, k, v = self.qkv(x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True))).chunk(3, -1)
         angle = torch.arange(8, dtype=torch.float32) + table
-        scores = torch.einsum("ik,jk->ij", q * angle.cos(), k * angle.cos()) + torch.full((4, 4), -9.0).triu(1)
+        scores = torch.einsum("ik,jk->ij", q * angle.cos(), k * angle.cos()) + torch.full((4, 4), -9.0).triu(
+            1
+        )
         x = x + (scores.softmax(-1) @ v).view(4, 8).clone()
         return x + nn.functional.silu(self.up(x)) * x.clone()
 
@@ -68,7 +70,9 @@ def lower_linear(graph, node):
 
         def addmm(call, x, weight, bias):
             flat = call(aten.view.default, x, [-1, 8])
-            return call(aten.view.default, call(aten.addmm.default, bias, flat, call(aten.t.default, weight)), [4, -1])
+            return call(
+                aten.view.default, call(aten.addmm.default, bias, flat, call(aten.t.default, weight)), [4, -1]
+            )
 
         replace(graph, node, addmm)
 
@@ -83,7 +87,9 @@ def wrap(graph, node):
     if node.op == "call_function" and node.target is not aten.chunk.default:
         users = list(node.users)
         with graph.inserting_before(node.next):
-            rounded = graph.call_function(aten.floor.default, (graph.call_function(aten.ceil.default, (node,)),))
+            rounded = graph.call_function(
+                aten.floor.default, (graph.call_function(aten.ceil.default, (node,)),)
+            )
         for user in users:
             user.replace_input_with(node, rounded)
 
@@ -92,7 +98,9 @@ def scrambled(graph, rng):
     """The graph in a random valid order under random names, and the new name of each node."""
     result, copies, waiting = torch.fx.Graph(), {}, list(graph.nodes)[:-1]
     while waiting:
-        node = rng.choice([each for each in waiting if all(source in copies for source in each.all_input_nodes)])
+        node = rng.choice(
+            [each for each in waiting if all(source in copies for source in each.all_input_nodes)]
+        )
         waiting.remove(node)
         copies[node] = result.node_copy(node, copies.get)
         copies[node].name = f"n{len(copies)}"
@@ -126,7 +134,10 @@ def test_equal_rewrites_are_counted(call, tmp_path, program):
     log.write_text(f"before:\n{program.graph}\nafter silu:\n{graph}\nonce more:\n{graph}\n")
     assert "silu became sigmoid and mul.Tensor (8 times)" in call("diff", log, code=1).stdout
     passes = json.loads(call("steps", log, "--json").stdout)["passes"]
-    assert [(each["name"].partition(" (")[0], each["steps"]) for each in passes] == [("after silu", 8), ("once more", 0)]
+    assert [(each["name"].partition(" (")[0], each["steps"]) for each in passes] == [
+        ("after silu", 8),
+        ("once more", 0),
+    ]
 
     (event,) = json.loads(call("history", log, "sigmoid_default_3", "--json").stdout)["history"]
     assert (event["event"], event["from"]) == ("made", ["silu_3"])
@@ -152,15 +163,22 @@ def tabular(graph):
 FORMS = {
     "graph": lambda program: str(program.graph),
     "program": str,
-    "readable": lambda program: program.graph_module.print_readable(print_output=False, colored=True, include_stride=True),
+    "readable": lambda program: program.graph_module.print_readable(
+        print_output=False, colored=True, include_stride=True
+    ),
     "code": lambda program: program.graph_module.code,
     "tabular": lambda program: tabular(program.graph),
 }
 WRAPPINGS = {
-    "markdown": lambda text: "It fails:\n```python\ndef forward(self, x):\n    y = self.a(x + b)\n    return y\n```\n"
-    + f"```\n{text}\n```\nWhat does it return here?",
-    "prefixed": lambda text: "".join(f"[rank0] I1225 12:00:01 run.py:7] {line}\r\n" for line in text.splitlines()),
+    "markdown": lambda text: (
+        "It fails:\n```python\ndef forward(self, x):\n    y = self.a(x + b)\n    return y\n```\n"
+        + f"```\n{text}\n```\nWhat does it return here?"
+    ),
+    "prefixed": lambda text: "".join(
+        f"[rank0] I1225 12:00:01 run.py:7] {line}\r\n" for line in text.splitlines()
+    ),
     "quoted": lambda text: "".join(f">   {line}\n" for line in text.splitlines()),
+    "from-a-web-page": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
 }
 
 
@@ -194,7 +212,9 @@ def test_a_module_with_its_weights_as_attributes(call, tmp_path, varied):
 
 def test_text_cannot_be_saved(call, tmp_path, varied):
     (tmp_path / "graph.txt").write_text(str(varied[1]))
-    refusal = call("run", tmp_path / "graph.txt", "--passes", "replace-arange-args", "-o", tmp_path / "out.pt2", code=2)
+    refusal = call(
+        "run", tmp_path / "graph.txt", "--passes", "replace-arange-args", "-o", tmp_path / "out.pt2", code=2
+    )
     assert "no weights" in refusal.stderr
     assert not (tmp_path / "out.pt2").exists()
 

@@ -189,6 +189,12 @@ NodeId nodeNamed(const Program& program, std::string_view name)
     throw std::logic_error("no node " + std::string(name));
 }
 
+QString complaintUnlessIn(std::string_view text, std::string_view part)
+{
+    return text.find(part) == std::string_view::npos ? QString::fromStdString(fmt::format("no '{}' in: {}", part, text))
+                                                     : QString();
+}
+
 std::string errorOf(const std::function<void()>& work)
 {
     try {

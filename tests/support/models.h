@@ -2,6 +2,8 @@
 
 #include "engine/graph/timeline.h"
 
+#include <QString>
+
 #include <functional>
 
 namespace passlens::test {
@@ -52,14 +54,11 @@ TimelinePtr runPasses(const std::filesystem::path& model,
                       const std::vector<std::string>& settings = {});
 /// Throws if there is none.
 NodeId nodeNamed(const Program& program, std::string_view name);
+/// Empty if `text` has `part`, and otherwise says so with both.
+QString complaintUnlessIn(std::string_view text, std::string_view part);
 /// The message of the Error that `work` throws, or "no error".
 std::string errorOf(const std::function<void()>& work);
 
 } // namespace passlens::test
 
-/// Fails with both strings in the message.
-#define VERIFY_CONTAINS(text, part)                                                                                    \
-    do {                                                                                                               \
-        const std::string whole(text);                                                                                 \
-        QVERIFY2(whole.find(part) != std::string::npos, ("'" + std::string(part) + "' is not in: " + whole).c_str());  \
-    } while (false)
+#define VERIFY_CONTAINS(text, part) QCOMPARE(passlens::test::complaintUnlessIn(text, part), QString())

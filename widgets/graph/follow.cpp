@@ -35,8 +35,7 @@ void holdStill(Camera& camera, const Scene& earlier, const Session& session, con
         if (!item.isOpen && item.rect.intersects(area))
             anchors.push_back(&item);
     }
-    std::ranges::sort(anchors, {},
-                      [&](const Scene::Item* item) { return std::abs(item->rect.y - area.y - area.height / 2); });
+    std::ranges::sort(anchors, {}, [&](const Scene::Item* item) { return std::abs(item->rect.y - area.y); });
     if (earlier.outline == scene.outline && selection != Session::Selection()) {
         const Scene::Item* selected =
             selection.node ? earlier.itemOf(*selection.node) : earlier.itemOf(*selection.group);

@@ -30,7 +30,7 @@ const std::vector<Sample>& samples()
          "Neighbour searches become static operators",
          {"replace-arange-args", "static-shapes"}},
         {"rotary.pt2", "Rotary embedding", "A float arange that quantization would break", {"replace-arange-args"}},
-        {"lowering.passlens", "Recorded lowering", "Every pass of a quantization and an XNNPACK export", {}},
+        {"lowering.passlens", "Recorded lowering", "Every pass from quantization to XNNPACK", {}},
         {"quantized.pt2", "Quantized network", "Scales and zero points on the edges", {}},
     };
     return all;

@@ -63,7 +63,8 @@ ModulePtr OriginReader::readModules(json::Value stack)
         stack.fail(fmt::format("has modules nested more than {} deep", maxModuleDepth));
     ModulePtr innermost;
     for (const std::string_view entry : entries) {
-        const auto [place, isNew] = m_stacks.try_emplace({text.data(), entry.data() + entry.size()}, innermost);
+        const auto [place, isNew] =
+            m_stacks.try_emplace(text.substr(0, entry.data() - text.data() + entry.size()), innermost);
         if (isNew) {
             Module module = parseModule(json::unquoted(fmt::format("\"{}\"", entry)).value_or(std::string(entry)));
             module.parent = innermost;

@@ -38,7 +38,7 @@ std::vector<Size> readSizes(json::Value record)
 
 std::string writeSize(const Size& size)
 {
-    const std::string number = json::Object("as_int", std::to_string(size.value)).text();
+    std::string number = json::Object("as_int", std::to_string(size.value)).text();
     if (size.isStatic())
         return number;
     const json::Object expression =

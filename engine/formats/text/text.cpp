@@ -5,6 +5,7 @@
 
 #include "engine/formats/text/forms.h"
 #include "engine/support/error.h"
+#include "engine/support/json.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
@@ -13,15 +14,25 @@
 namespace passlens {
 namespace {
 
-/// print_readable() colours its output for a terminal.
-std::string withoutColors(std::string_view line)
+/// Without the colours that print_readable() adds for a terminal. A log may also have bytes that are not UTF-8.
+std::string plainLine(std::string_view line)
 {
     std::string plain;
     for (std::size_t escape = line.find("\x1b["); escape != std::string_view::npos; escape = line.find("\x1b[")) {
         plain += line.substr(0, escape);
         line.remove_prefix(std::min(line.find('m', escape), line.size() - 1) + 1);
     }
-    return plain.append(line);
+    plain += line;
+    std::size_t length = 0;
+    for (std::size_t i = 0; i < plain.size(); ++i) { // text from a web page has no-break spaces
+        const bool isSpace = plain[i] == '\xc2' && plain[i + 1] == '\xa0';
+        plain[length++] = isSpace ? ' ' : plain[i];
+        i += isSpace ? 1 : 0;
+    }
+    plain.resize(length);
+    if (!json::isUtf8(plain))
+        std::ranges::replace_if(plain, [](unsigned char byte) { return byte >= 0x80; }, '?');
+    return plain;
 }
 
 class LogReader {
@@ -176,10 +187,11 @@ bool readPrintedGraphs(std::string_view text, const std::filesystem::path& path,
 
     LogReader reader(source, sink);
     std::size_t number = 0;
+    const char newline = text.find('\n') == std::string_view::npos ? '\r' : '\n';
     for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-        end = std::min(text.find('\n', start), text.size());
+        end = std::min(text.find(newline, start), text.size());
         progress.report("Reading", start, text.size());
-        reader.read(trimmed(withoutColors(text.substr(start, end - start))), ++number);
+        reader.read(trimmed(plainLine(text.substr(start, end - start))), ++number);
     }
     return reader.finish();
 }

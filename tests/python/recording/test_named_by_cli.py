@@ -17,7 +17,7 @@ def found(report, rule):
 def test_a_sound_lowering_lists_its_passes_and_blames_none(planted, steps):
     report = steps(planted())
     passes = {each["name"]: each for each in report["passes"]}
-    assert passes["OpReplacePass"]["steps"] > 0
+    assert passes["to_backend"]["steps"] > 0
     assert passes["OpReplacePass"]["source"] == planted().stage("OpReplacePass")["source"]
     assert passes["RemoveNoopPass"]["steps"] == 0
     assert found(report, "accuracy") == found(report, "pass-failed") == found(report, "dtype-change") == []

@@ -1,0 +1,310 @@
+#include "widgets/panels/inspector_page.h"
+
+#include "engine/formats/print.h"
+#include "engine/graph/history.h"
+#include "engine/support/text.h"
+#include "widgets/core/theme.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace passlens {
+namespace {
+
+constexpr std::size_t longestValue = 600;
+constexpr std::size_t mostLinks = 24;
+
+/// The inspector's HTML. Functions that take `text` escape it; `html` is markup already.
+class Page {
+public:
+    explicit Page(const Scene& scene)
+        : m_scene(scene)
+        , m_comparison(*scene.comparison)
+        , m_timeline(m_comparison.timeline())
+        , m_colors(Theme::palette())
+    {
+    }
+
+    std::string html() const { return m_html + (m_isInTable ? "</table>" : ""); }
+
+    void describeModel()
+    {
+        const Source& source = *m_timeline.initial.source;
+        title(source.path.filename().string(), source.producer);
+        heading("Graphs");
+        const Program& program = m_comparison.program(Side::After);
+        for (const GraphId id : program.graphIds())
+            row(program.graph(id).name, code(counted(program.graph(id).nodes.size(), "node")));
+        heading("Inputs");
+        std::size_t count = 0;
+        for (const NodeId id : program.graph().nodes) {
+            const Node& node = program.node(id);
+            if (node.op == Node::Op::Placeholder && !node.isWeight() && ++count <= mostLinks)
+                row(std::to_string(count - 1), argumentHtml(id));
+        }
+        if (!source.ranges.empty())
+            heading("Symbols");
+        for (const SymbolRange& range : source.ranges)
+            row("range", code(range.text()));
+        note("Select a node to see its arguments, type and source line.", m_colors.muted);
+    }
+
+    void describeGroup(GroupId id)
+    {
+        const Group& group = m_scene.outline->group(id);
+        title(group.title, group.detail);
+        const NodeId first = m_scene.outline->order[group.begin];
+        if (const Step* step = m_comparison.cause(first); step && group.kind == Group::Kind::Replacement)
+            why(*step, "Added");
+        heading("Group");
+        row("first node", link(first));
+        row("last node", link(m_scene.outline->order[group.end - 1]));
+        row("changes", code(std::to_string(group.steps)));
+        note("Double-click the group, or press Enter, to fold or unfold it.", m_colors.muted);
+    }
+
+    void describeNode(NodeId id)
+    {
+        const Node& node = m_comparison.latest(id);
+        constexpr std::string_view inputs[] = {"input", "parameter", "buffer", "constant"};
+        const bool isInput = node.op == Node::Op::Placeholder;
+        title(node.name, isInput ? inputs[indexOf(node.input)] : node.body ? "nested graph" : node.operatorName());
+        describeChange(id);
+        describeValue(node, earlierVersion(id));
+        if (!node.arguments.empty())
+            heading(node.op == Node::Op::Output ? "Results" : "Arguments");
+        for (const NamedArgument& argument : node.arguments)
+            row(argument.name.empty() ? std::to_string(&argument - node.arguments.data())
+                                      : argument.name + (argument.isKeyword ? " =" : ""),
+                argumentHtml(argument.value));
+        describeUsers(id, node);
+        describeOrigin(node);
+        describeHistory(id);
+        describePass();
+    }
+
+private:
+    static std::string hex(Color color) { return fmt::format("#{:06x}", color & 0xffffff); }
+    static std::string colored(std::string_view text, Color color)
+    {
+        return fmt::format("<span style='color: {}'>{}</span>", hex(color), markupEscaped(text));
+    }
+    static std::string code(std::string_view text)
+    {
+        return "<code>" + markupEscaped(elided(text, longestValue)) + "</code>";
+    }
+    std::string link(NodeId id) const
+    {
+        return fmt::format("<a href='{}' style='color: {}; text-decoration: none'>{}</a>", indexOf(id),
+                           hex(m_colors.added), code(m_comparison.latest(id).name));
+    }
+
+    void block(const std::string& html) { m_html += (std::exchange(m_isInTable, false) ? "</table>" : "") + html; }
+    void title(std::string_view text, std::string_view below)
+    {
+        block(fmt::format("<div style='font-size: large; font-weight: bold'>{}</div><div>{}</div>",
+                          markupEscaped(elided(text, 200)), colored(elided(below, 200), m_colors.muted)));
+    }
+    void heading(std::string_view text) { block(fmt::format("<p style='margin: 14px 0 3px 0'><b>{}</b></p>", text)); }
+    void note(std::string_view text, Color color)
+    {
+        block("<p style='margin: 16px 0 0 0'>" + colored(text, color) + "</p>");
+    }
+    void row(std::string_view text, const std::string& html)
+    {
+        m_html += std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='2'>";
+        m_html +=
+            fmt::format("<tr><td width='84'>{}</td><td>{}</td></tr>", colored(elided(text, 40), m_colors.muted), html);
+    }
+    void callout(std::string_view label, std::string_view text, Color color)
+    {
+        block(fmt::format("<table width='100%' cellspacing='0' cellpadding='8' style='margin-top: 10px'><tr>"
+                          "<td bgcolor='{}'><b>{}</b><br>{}</td></tr></table>",
+                          hex(mixed(m_colors.card, color, 0.16)), markupEscaped(label), markupEscaped(text)));
+    }
+    void why(const Step& step, std::string_view verb)
+    {
+        callout(fmt::format("{} by {}, step {}", verb, m_timeline.passes[step.pass].name,
+                            &step - m_timeline.steps.data() + 1),
+                step.reason, m_colors.accent(step.pass));
+    }
+
+    /// What the node was in the before pane: itself, or the node that it replaced.
+    const Node* earlierVersion(NodeId id) const
+    {
+        const Program& before = m_comparison.program(Side::Before);
+        if (const Step* step = m_comparison.mark(id) == Mark::Added ? m_comparison.cause(id) : nullptr) {
+            const auto replacement = std::ranges::find(step->replacements, id, &Replacement::to);
+            return replacement == step->replacements.end() ? nullptr : before.find(replacement->from);
+        }
+        return m_comparison.mark(id) == Mark::Changed ? before.find(id) : nullptr;
+    }
+
+    void describeChange(NodeId id)
+    {
+        const Step* step = m_comparison.cause(id);
+        if (const Mark mark = m_comparison.mark(id); mark != Mark::None) {
+            why(*step, std::array{"", "Added", "Removed", "Changed"}[indexOf(mark)]);
+        } else if (const std::vector<Event> events = historyOf(m_timeline, id);
+                   !events.empty() && !events.front().edit.before) {
+            why(m_timeline.steps[events.front().step], "Added");
+        }
+        for (const PassRun& pass : m_timeline.passes) {
+            if (const auto declined = std::ranges::find(pass.declined, id, &Declined::node);
+                declined != pass.declined.end())
+                callout("Left alone by " + pass.name, declined->reason, m_colors.edge);
+        }
+        for (const Finding& finding : m_timeline.findings) {
+            if (finding.node == id)
+                callout(fmt::format("{}: {}", severityName(finding.severity), finding.rule), finding.message,
+                        m_colors.of(finding.severity));
+        }
+        if (m_scene.outline->entry(id).isLeftInFloat)
+            callout("Left in float", "It does not lie between dequantize and quantize nodes.", m_colors.warning);
+    }
+
+    void describeHistory(NodeId id)
+    {
+        const std::vector<Event> events = historyOf(m_timeline, id);
+        if (events.empty())
+            return;
+        heading("History");
+        for (const Event& event : std::span(events).first(std::min(events.size(), 4 * mostLinks))) {
+            const std::string from =
+                listed(event.origins, [this](const Edit& edit) { return "from " + link(edit.id); });
+            row(event.verb(), markupEscaped(elided(m_timeline.passes[m_timeline.steps[event.step].pass].name, 80))
+                                  + colored(fmt::format(", step {}", event.step + 1), m_colors.muted)
+                                  + (event.origins.empty() ? "" : "<br>" + from));
+        }
+    }
+
+    /// What a recording knows of the pass in view.
+    void describePass()
+    {
+        const auto [from, to] = m_comparison.range();
+        const PassRun* pass = from < to ? &m_timeline.passes[m_timeline.steps[to - 1].pass] : nullptr;
+        if (!pass || (!pass->facts.seconds && pass->facts.note.empty()))
+            return;
+        heading("This pass");
+        row("name", code(pass->name));
+        row("source", code(lastPart(pass->facts.source, '/')));
+        row("time", code(fmt::format("{:.1f} ms", 1000 * pass->facts.seconds.value_or(0))));
+        if (pass->facts.error)
+            row("error", code(fmt::format("{:.3g}", *pass->facts.error)));
+        if (!pass->facts.note.empty())
+            block("<p style='white-space: pre-wrap'><code>" + markupEscaped(pass->facts.note) + "</code></p>");
+    }
+
+    void describeValue(const Node& node, const Node* earlier)
+    {
+        const Value& value = *node.value;
+        if (value.kind == Value::Kind::None)
+            return;
+        heading("Value");
+        const auto compared = [&](std::string_view label, const auto& text) {
+            const bool differs = earlier && earlier->value->kind == value.kind && text(*earlier->value) != text(value);
+            row(label, code(text(value)) + (differs ? colored(" was " + text(*earlier->value), m_colors.removed) : ""));
+        };
+        if (value.isTensor()) {
+            compared("dtype", [](const Value& each) { return dtypeName(each.dtype); });
+            compared("shape", [](const Value& each) { return sizesText(each.shape); });
+            if (value.strides.size() == value.shape.size()) { // printed and recorded graphs have only the above
+                compared("strides", [](const Value& each) { return sizesText(each.strides); });
+                compared("device", [](const Value& each) { return each.device; });
+            }
+        } else {
+            compared("type", [](const Value& each) { return each.text(); });
+        }
+        std::set<std::string> symbols;
+        for (const Size& size : value.isTensor() ? value.shape : std::vector{value.scalar}) {
+            if (!size.isStatic())
+                std::ranges::move(size.symbols(), std::inserter(symbols, symbols.end()));
+        }
+        for (const SymbolRange& range : m_timeline.initial.source->ranges) {
+            if (std::ranges::any_of(Size{0, range.symbol}.symbols(),
+                                    [&](const std::string& name) { return symbols.contains(name); }))
+                row("range", code(range.text()));
+        }
+    }
+
+    std::string argumentHtml(const Argument& argument) const
+    {
+        const Program& program = m_timeline.everything;
+        if (const auto* id = argument.get<NodeId>())
+            return link(*id) + " " + colored(elided(program.node(*id).value->text(), 60), m_colors.muted);
+        bool readsNodes = false;
+        argument.forEachNode([&](NodeId) { readsNodes = true; });
+        if (!readsNodes)
+            return code(printArgument(program, argument));
+        return listed(argument.get<Sequence>()->items, [this](const Argument& item) { return argumentHtml(item); });
+    }
+
+    template <typename T, typename Html>
+    std::string listed(const std::vector<T>& items, const Html& itemHtml) const
+    {
+        const std::string more = items.size() > mostLinks ? fmt::format(" and {} more", items.size() - mostLinks) : "";
+        return joined(std::span(items).first(std::min(items.size(), mostLinks)), "<br>", itemHtml)
+               + colored(more, m_colors.muted);
+    }
+
+    void describeUsers(NodeId id, const Node& node)
+    {
+        const Program& program =
+            m_comparison.program(m_comparison.mark(id) == Mark::Removed ? Side::Before : Side::After);
+        std::vector<NodeId> users;
+        for (const NodeId each : program.graph(node.graph).nodes) {
+            program.node(each).forEachInput([&](NodeId input) {
+                if (input == id && (users.empty() || users.back() != each))
+                    users.push_back(each);
+            });
+        }
+        if (users.empty())
+            return;
+        heading("Users");
+        row(counted(users.size(), "node"), listed(users, [this](NodeId user) { return link(user); }));
+    }
+
+    void describeOrigin(const Node& node)
+    {
+        const Module* module = node.origin.owner();
+        const std::optional<SourceLine> line = node.origin.sourceLine();
+        if (module || line || node.isWeight() || node.graph != GraphId::Top)
+            heading("Origin");
+        if (node.isWeight())
+            row("attribute", code(node.attribute));
+        if (node.graph != GraphId::Top)
+            row("graph", code(m_timeline.everything.graph(node.graph).name));
+        if (module) {
+            row("module", code(module->path));
+            row("class", code(lastPart(module->type, '.')));
+        }
+        if (line) {
+            row("source", code(line->location()));
+            block(fmt::format("<p style='margin: 4px 2px'>{}</p>", code(line->code)));
+        }
+    }
+
+    const Scene& m_scene;
+    const Comparison& m_comparison;
+    const Timeline& m_timeline;
+    const Palette& m_colors;
+    std::string m_html;
+    bool m_isInTable = false;
+};
+
+} // namespace
+
+std::string inspectorPage(const Scene& scene, const Session::Selection& selection)
+{
+    Page page(scene);
+    if (selection.node)
+        page.describeNode(*selection.node);
+    else if (selection.group)
+        page.describeGroup(*selection.group);
+    else
+        page.describeModel();
+    return page.html();
+}
+
+} // namespace passlens
