@@ -6,6 +6,8 @@
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 
+#include <algorithm>
+
 namespace passlens {
 namespace {
 
@@ -87,6 +89,8 @@ void openStages(const std::filesystem::path& path, const OpenOptions& options, c
         // A log can start with anything, so only what is plainly not text is refused unread.
         const bool isBinary = start.find_first_of("\0\x01\x02\x08"sv) != std::string::npos;
         const std::string text = isBinary ? start : readWhole(path, maxTextBytes);
+        if (std::ranges::any_of(readers, [&](const Reader& reader) { return reader.signature.matches(text); }))
+            throw Error("only printed graphs can come through a pipe. Give this as a file");
         if (isBinary || !readPrintedGraphs(text, path, options.progress, sink))
             throw Error(
                 "{}", describeOtherFile(std::string_view(text).substr(0, signatureLength))

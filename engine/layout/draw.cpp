@@ -225,7 +225,7 @@ private:
             return;
         if (!card.rows.empty()) { // two plain fills that stay clear of the round corners
             const Rect body =
-                Rect{rect.x, rect.y + headerHeight, rect.width, rect.height - headerHeight}.grown(-atLeast(1, 1));
+                Rect{rect.x, rect.y + headerHeight, rect.width, rect.height - headerHeight}.grown(-atLeast(1.01, 1.01));
             box({body.x, body.y, body.width, body.height - 2}, 0, m_palette.card);
             box({body.x + 2, body.bottom() - 2, body.width - 4, 2}, 0, m_palette.card);
         }

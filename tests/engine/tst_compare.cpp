@@ -67,6 +67,15 @@ private Q_SLOTS:
                  "a was i64[4] and is now f32[4]. It is the cause of the change in 2 nodes after it.");
     }
 
+    void aQuotedNodeInALogIsNoGraph()
+    {
+        const std::string listing = contentOf(sourcePath("tests/data/arange/unused.after.txt"));
+        const TimelinePtr timeline =
+            timelineOf("def build_graph():\n" + listing
+                       + "\nskipping %full : [num_users=1] = call_function[target=full](args = (2,), kwargs = {})\n");
+        QCOMPARE(trimmed(printGraph(timeline->last())), trimmed(listing));
+    }
+
     void swappedNodesCanBeDrawn()
     {
         const TimelinePtr timeline =

@@ -19,7 +19,7 @@ StepsPanel::StepsPanel(Session& session)
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
     setIndentation(14);
-    setTextElideMode(Qt::ElideMiddle);
+
     setIconSize({9, 9});
     setFocusPolicy(Qt::ClickFocus); // tabbing in would pick the first row, and so change the step
     header()->setStretchLastSection(false);

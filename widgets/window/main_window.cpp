@@ -51,7 +51,8 @@ MainWindow::MainWindow(Document& document)
 {
     setWindowIcon(icon(Icon::Logo));
     setAcceptDrops(true);
-    resize(QSize(1600, 960).boundedTo(screen()->availableSize().expandedTo({1280, 800})));
+    const QSize wanted(1600, 960); // the offscreen platform makes up a small screen
+    resize(QGuiApplication::platformName() == "offscreen" ? wanted : wanted.boundedTo(screen()->availableSize()));
 
     auto* start = new StartScreen;
     auto* column = new QVBoxLayout;
@@ -128,12 +129,14 @@ void MainWindow::addPanels()
             resizeDocks({findingsDock, plotDock}, {550, 450}, Qt::Horizontal);
     });
     // Our passes do not run on someone else's steps, so their panel makes room, and comes back afterwards.
-    connect(&m_session, &Session::sceneChanged, passesDock, [this, passesDock, wasShown = true]() mutable {
+    connect(&m_session, &Session::sceneChanged, passesDock, [this, passesDock, stepsDock, wasShown = true]() mutable {
         const bool applies = !m_session.timeline().isComparison;
         if (passesDock->isEnabled() == applies)
             return;
         passesDock->setEnabled(applies);
         passesDock->setVisible(std::exchange(wasShown, passesDock->isVisible()) && applies);
+        if (constexpr int roomForTitles = 300; !applies && stepsDock->width() < roomForTitles)
+            resizeDocks({stepsDock}, {roomForTitles}, Qt::Horizontal);
     });
 
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);

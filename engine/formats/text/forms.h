@@ -15,6 +15,7 @@ struct Form {
 
 /// `print(graph)`
 extern const Form listingForm;
+bool isListingHeading(std::string_view line);
 /// `print_tabular()`
 extern const Form tableForm;
 /// `code`, `print_readable()` and `print(program)`

@@ -24,12 +24,12 @@ std::optional<Head> headOf(std::string_view line)
                 equals == std::string_view::npos ? "" : line.substr(equals + 4)};
 }
 
-/// An error message may quote one node. A graph starts with one that reads nothing.
+/// Logs and error messages quote single calls, so without its heading a graph has to start with an input.
 bool beginsListing(std::string_view line)
 {
     const std::optional<Head> head = headOf(line);
-    return head && head->rest.find('%') == std::string_view::npos
-           && line.find("While executing") == std::string_view::npos;
+    return isListingHeading(line)
+           || (head && (head->rest.starts_with("placeholder") || head->rest.starts_with("get_attr")));
 }
 
 /// The listing does not say what feeds an input, but torch.export names its weights so.
@@ -82,6 +82,12 @@ void readListingLine(std::string_view line, ProgramDraft& draft, Origin&)
 }
 
 } // namespace
+
+bool isListingHeading(std::string_view line)
+{
+    constexpr std::string_view heading = "graph():";
+    return line.ends_with(heading) && (line == heading || !isNameCharacter(line[line.size() - heading.size() - 1]));
+}
 
 const Form listingForm{beginsListing, readListingLine};
 

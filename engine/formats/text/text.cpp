@@ -47,7 +47,7 @@ public:
     {
         if (!m_form)
             lookAround(line, number);
-        else if (line.ends_with("graph():") || (m_form != &text::listingForm && m_form->begins(line)))
+        else if (text::isListingHeading(line) || (m_form != &text::listingForm && m_form->begins(line)))
             failCutShort(number);
         if (!m_form)
             return;
@@ -104,6 +104,8 @@ private:
 
     void lookAround(std::string_view line, std::size_t number)
     {
+        if (text::isListingHeading(line))
+            noteCaption(line);
         for (const text::Form* form : {&text::listingForm, &text::codeForm, &text::tableForm}) {
             if (!form->begins(line))
                 continue;
