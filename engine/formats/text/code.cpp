@@ -55,9 +55,9 @@ std::string attributePath(std::string_view text)
 {
     std::string path;
     text.remove_prefix(text.find("self") + 4);
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        if (text[i] == ',' || (text[i] != ' ' && text[i] != '"' && text[i] != ')'))
-            path += text[i] == ',' ? '.' : text[i];
+    for (const char letter : text) {
+        if (letter != ' ' && letter != '"' && letter != ')')
+            path += letter == ',' ? '.' : letter;
     }
     return path.substr(path.starts_with('.') ? 1 : 0);
 }
