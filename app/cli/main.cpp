@@ -69,13 +69,13 @@ public:
         CLI::App& spec = *m_app.add_subcommand("spec", "Write or read a compile spec")->require_subcommand(1);
         spec.footer("");
         CLI::App& encode = command(spec, "encode", "Write the compile spec for a chipset", cli::encodeSpec);
-        encode.add_option("--chipset", m_request.chipset, "Such as E9955 or E9965, in any case")
+        encode.add_option("--chipset", m_request.chipset, "Such as E9965 or SM8650, in any case")
             ->type_name("NAME")
             ->required();
-        addSettings(encode, "Set a field, by a name or a number", "FIELD=VALUE");
+        addSettings(encode, "Set a field, by a path like soc_info.htp_info.htp_arch", "FIELD=VALUE");
         addOutput(encode, "The file to write", "OUT.eeto").required();
         CLI::App& decode = command(spec, "decode", "Show the options in a compile spec", cli::decodeSpec);
-        decode.add_option("FILE", m_request.file, "An .eeto file")->type_name("")->required();
+        decode.add_option("FILE", m_request.file, "A spec of Samsung or Qualcomm")->type_name("")->required();
     }
 
     int execute(int argc, char** argv)
@@ -103,10 +103,11 @@ private:
 
     void addModel(CLI::App& app)
     {
-        app.add_option("FILE", m_request.file, "A .pt2, a recording, or text with printed graphs; - is standard input")
+        app.add_option("FILE", m_request.file,
+                       "A .pt2, .pte, ETRecord, recording or printed graph; - is standard input")
             ->type_name("")
             ->required();
-        app.add_option("--model", m_request.model, "Which model of an archive, or which track of a recording")
+        app.add_option("--model", m_request.model, "Which model, method or recorded track of the file")
             ->type_name("NAME");
     }
 

@@ -1,9 +1,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
 #include "engine/specs/spec.h"
-#include "engine/support/error.h"
 #include "engine/support/files.h"
 #include "engine/support/json_text.h"
+
+#include <fmt/core.h>
 
 namespace passlens::cli {
 namespace {
@@ -19,9 +20,12 @@ void report(const Request& request, const Spec& spec, const std::string& file)
             "{}\n", object.add("options", spec.json()).add("warnings", json::array(warnings, json::quoted)).text());
     }
     say(fmt::format("{}: {}", file, spec.kind().key));
-    for (const SpecField& field : spec.kind().fields) {
-        const SpecChoice* choice = field.choice(spec.value(field.slot));
-        say(fmt::format("  {} = {}{}", field.name, field.text(spec.value(field.slot)),
+    for (const SpecEntry& entry : spec.entries()) {
+        if (!entry.value->isSet || !entry.value->items.empty())
+            continue;
+        const SpecChoice* choice = entry.field->choice(entry.value->number);
+        say(fmt::format("  {} = {}{}", entry.path,
+                        entry.field->type == SpecField::Type::Text ? json::quoted(entry.text()) : entry.text(),
                         choice && !choice->description.empty() ? " (" + choice->description + ")" : ""));
     }
 }
@@ -30,15 +34,9 @@ void report(const Request& request, const Spec& spec, const std::string& file)
 
 void encodeSpec(const Request& request)
 {
-    Spec spec;
-    const std::size_t chipset = spec.kind().fieldIndex(spec.kind().chipsetField);
-    spec.setValue(chipset, spec.kind().fields[chipset].choiceNamed(request.chipset).number);
-    for (const std::string_view setting : request.settings) {
-        const std::size_t equals = setting.find('=');
-        if (equals == std::string_view::npos)
-            throw Error("'{}' should have the form FIELD=VALUE", setting);
-        spec.set(setting.substr(0, equals), setting.substr(equals + 1));
-    }
+    Spec spec = Spec::forChipset(request.chipset);
+    for (const std::string& setting : request.settings)
+        spec.set(setting);
     saveFile(request.output, spec.encode());
     report(request, spec, request.output);
 }

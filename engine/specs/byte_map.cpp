@@ -1,48 +1,16 @@
 #include "engine/specs/byte_map.h"
 
-#include "engine/specs/flatbuffer.h"
-
-#include <fmt/core.h>
+#include "engine/specs/reading.h"
 
 #include <algorithm>
 
 namespace passlens {
-namespace {
-
-std::vector<ByteRange> knownRanges(const SpecKind& kind, std::string_view bytes)
-{
-    const flatbuffer::TableMap map = flatbuffer::mapTable(kind, bytes);
-    std::vector<ByteRange> ranges = {
-        {0, 4, fmt::format("root table: 0x{:02x}", map.table)},
-        {4, 4, fmt::format("identifier \"{}\"", kind.identifier)},
-        {map.vtable, 2, fmt::format("vtable size: {}", 4 + 2 * map.fields.size())},
-        {map.vtable + 2, 2, fmt::format("table size: {}", map.tableSize)},
-        {map.table, 4, fmt::format("its vtable: 0x{:02x}", map.vtable)},
-    };
-    for (std::size_t slot = 0; slot < map.fields.size(); ++slot) {
-        const std::size_t offset = map.fields[slot];
-        const SpecField* field = slot < kind.fields.size() ? &kind.fields[slot] : nullptr;
-        const std::string name = field ? field->name : fmt::format("unknown field {}", slot);
-        const std::optional<std::size_t> index = field ? std::optional(slot) : std::nullopt;
-        ranges.push_back({map.vtable + 4 + 2 * slot, 2,
-                          offset ? fmt::format("{} at table + {}", name, offset - map.table) : name + " left out",
-                          index});
-        if (offset && field) {
-            const std::int64_t value = flatbuffer::readField(*field, bytes, offset);
-
-            ranges.push_back({offset, field->size, fmt::format("{} = {}", name, field->text(value)), index});
-        } else if (offset) {
-            ranges.push_back({offset, map.table + map.tableSize - offset, name}); // cut short by the next range
-        }
-    }
-    std::ranges::stable_sort(ranges, {}, &ByteRange::offset);
-    return ranges;
-}
-
-} // namespace
 
 std::vector<ByteRange> mapBytes(const SpecKind& kind, std::string_view bytes)
 {
+    std::vector<ByteRange> known = readSpec(kind, bytes).ranges;
+    std::ranges::stable_sort(known, {}, &ByteRange::offset);
+
     std::vector<ByteRange> ranges;
     std::size_t done = 0;
     const auto fillUpTo = [&](std::size_t offset) {
@@ -51,7 +19,12 @@ std::vector<ByteRange> mapBytes(const SpecKind& kind, std::string_view bytes)
         const bool isZero = bytes.substr(done, offset - done).find_first_not_of('\0') == std::string_view::npos;
         ranges.push_back({done, offset - done, isZero ? "padding" : "data outside the known fields"});
     };
-    for (ByteRange& range : knownRanges(kind, bytes)) {
+    for (ByteRange& range : known) {
+        // Tables of one shape share a vtable.
+        if (!ranges.empty() && range.offset == ranges.back().offset && range.size == ranges.back().size) {
+            ranges.back().meaning += "; " + range.meaning;
+            continue;
+        }
         if (range.offset < done)
             ranges.back().size = range.offset - ranges.back().offset;
         fillUpTo(range.offset);

@@ -5,24 +5,14 @@
 /// What specs need of the FlatBuffers library, whose headers stay in one file.
 namespace passlens::flatbuffer {
 
-/// `kind` with the parts that come from its schema filled in.
+/// `kind` with the parts that come from its schema filled in. The schema may not have unions, structs, deprecated
+/// fields or tables that hold themselves.
 SpecKind described(SpecKind kind);
 
 /// Compiles JSON with the same code as flatc, which the vendors' generators run. So the bytes are theirs.
 std::string compile(const SpecKind& kind, const std::string& json);
 
-/// Where the parts of a buffer's root table are.
-struct TableMap {
-    std::size_t table = 0;
-    std::size_t tableSize = 0;
-    std::size_t vtable = 0;
-    std::vector<std::size_t> fields; ///< by slot, the offset in the buffer; 0 for a field that is left out
-};
-
-/// Verifies the buffer first. Throws Error if it is damaged.
-TableMap mapTable(const SpecKind& kind, std::string_view bytes);
-
-std::int64_t readField(const SpecField& field, std::string_view bytes, std::size_t offset);
-void writeField(const SpecField& field, std::string& bytes, std::size_t offset, std::int64_t value);
+/// Whether the library's verifier accepts the bytes.
+bool verify(const SpecKind& kind, std::string_view bytes);
 
 } // namespace passlens::flatbuffer

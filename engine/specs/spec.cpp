@@ -2,66 +2,78 @@
 
 #include "engine/formats/open.h"
 #include "engine/specs/flatbuffer.h"
+#include "engine/specs/reading.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
-#include "engine/support/json_text.h"
+#include "engine/support/text.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace passlens {
 namespace {
 
-std::size_t offsetOf(const SpecField& field, const flatbuffer::TableMap& map)
+/// Without an identifier, it takes bytes that verify and have a place for the chipset.
+bool isOfKind(std::string_view bytes, const SpecKind& kind)
 {
-    return field.slot < map.fields.size() ? map.fields[field.slot] : 0;
+    if (!kind.identifier.empty())
+        return bytes.size() >= 8 && bytes.substr(4, 4) == kind.identifier;
+    try {
+        const Spec spec = Spec::decode(bytes, kind);
+        const std::vector<SpecEntry> entries = spec.entries();
+        return std::ranges::find(entries, kind.chipsetField, &SpecEntry::path) != entries.end();
+    } catch (const Error&) {
+        return false;
+    }
 }
 
-std::vector<std::size_t> unknownSlots(const SpecKind& kind, const flatbuffer::TableMap& map)
+const SpecKind* kindOf(std::string_view bytes)
 {
-    std::vector<std::size_t> slots;
-    for (std::size_t slot = kind.fields.size(); slot < map.fields.size(); ++slot) {
-        if (map.fields[slot] != 0)
-            slots.push_back(slot);
-    }
-    return slots;
-}
-
-const SpecKind& kindOf(std::string_view bytes)
-{
-    for (const SpecKind& kind : specKinds()) {
-        if (bytes.size() >= 8 && bytes.substr(4, 4) == kind.identifier)
-            return kind;
-    }
-    if (bytes.starts_with("PK"))
-        throw Error("this is a zip archive, such as a model, and not a compile spec");
-    if (bytes.starts_with('{'))
-        throw Error("this is JSON text, and a compile spec is binary. Make one with `passlens-cli spec encode`");
-    throw Error("{}", describeOtherFile(bytes).value_or(fmt::format(
-                          "this is not a compile spec, or it is damaged: bytes 4 to 7 should be the identifier {}",
-                          joined(specKinds(), " or ", [](const SpecKind& kind) { return kind.identifier; }))));
+    const auto found = std::ranges::find_if(specKinds(), [&](const SpecKind& kind) { return isOfKind(bytes, kind); });
+    return found == specKinds().end() ? nullptr : &*found;
 }
 
 } // namespace
 
-Spec::Spec(const SpecKind& kind)
-    : m_kind(&kind)
-{
-    for (const SpecField& field : kind.fields)
-        m_values.push_back(field.defaultValue);
-}
-
 Spec Spec::decode(std::string_view bytes)
 {
-    Spec spec(kindOf(bytes));
+    if (const SpecKind* kind = kindOf(bytes))
+        return decode(bytes, *kind);
+    if (bytes.starts_with("PK"))
+        throw Error("this is a zip archive, such as a model, and not a compile spec");
+    if (bytes.starts_with('{'))
+        throw Error("this is JSON text, and a compile spec is binary. Make one with `passlens-cli spec encode`");
+    const std::string marks = joined(specKinds(), ", and ", [](const SpecKind& kind) {
+        return kind.identifier.empty()
+                   ? fmt::format("it does not verify as {}'s", kind.vendor)
+                   : fmt::format("bytes 4 to 7 are not {}'s identifier {}", kind.vendor, kind.identifier);
+    });
+    throw Error("{}", describeOtherFile(bytes).value_or("this is not a compile spec, or it is damaged: " + marks));
+}
+
+Spec Spec::decode(std::string_view bytes, const SpecKind& kind)
+{
     if (bytes.size() > maxFileSize)
         throw Error("a compile spec is at most {} MiB", maxFileSize >> 20);
-    const flatbuffer::TableMap map = flatbuffer::mapTable(spec.kind(), bytes);
-    for (const SpecField& field : spec.kind().fields) {
-        if (const std::size_t offset = offsetOf(field, map))
-            spec.m_values[field.slot] = flatbuffer::readField(field, bytes, offset);
+
+    // Nothing in the bytes names their layout, so it is the one that fits best.
+    Spec spec(kind);
+    std::optional<SpecReading> best;
+    std::string failure;
+    for (std::size_t i = 0; i <= kind.earlierLayouts.size() && (!best || best->oddities > 0); ++i) {
+        const SpecKind& layout = i == 0 ? kind : kind.earlierLayouts[i - 1];
+        try {
+            if (SpecReading reading = readSpec(layout, bytes); !best || reading.oddities < best->oddities) {
+                best = std::move(reading);
+                spec.m_kind = &layout;
+            }
+        } catch (const Error& error) {
+            failure = i == 0 ? error.what() : failure;
+        }
     }
-    if (!unknownSlots(spec.kind(), map).empty())
+    if (!best)
+        throw Error("{}", failure);
+    spec.m_root = std::move(best->root);
+    if (!best->unknownFields.empty())
         spec.m_newerFile = bytes;
     return spec;
 }
@@ -71,87 +83,97 @@ Spec Spec::open(const std::filesystem::path& path)
     return aboutFile(path, [&] { return decode(readStart(path, maxFileSize + 1)); });
 }
 
-void Spec::set(std::string_view fieldName, std::string_view text)
+const SpecKind* Spec::kindOfFile(const std::filesystem::path& path)
 {
-    const std::size_t index = kind().fieldIndex(fieldName);
-    const SpecField& field = kind().fields[index];
-    std::int64_t number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const bool isNumber = error == std::errc() && end == text.data() + text.size();
-    if (!isNumber && !field.choices.empty())
-        number = field.choiceNamed(text).number;
-    else if (!isNumber || number < field.min || number > field.max)
-        throw Error("{} should be an integer from {} to {}, not '{}'", field.name, field.min, field.max, text);
-    m_values[index] = number;
+    try {
+        return kindOf(readStart(path, maxFileSize + 1));
+    } catch (const Error&) {
+        return nullptr;
+    }
 }
 
-bool Spec::canPatch() const
+std::int64_t Spec::value(std::size_t field) const
+{
+    const std::vector<SpecEntry> all = entries();
+    const auto found = std::ranges::find(all, field, &SpecEntry::index);
+    return found == all.end() ? kind().fields[field].defaultValue : found->value->number;
+}
+
+std::string Spec::chipset() const
+{
+    const std::size_t index = kind().fieldIndex(kind().chipsetField);
+    const std::int64_t number = value(index);
+    return number == kind().fields[index].defaultValue ? "" : kind().fields[index].text(number);
+}
+
+std::optional<std::string> Spec::patched() const
 {
     if (m_newerFile.empty())
-        return false;
-    const flatbuffer::TableMap map = flatbuffer::mapTable(kind(), m_newerFile);
-    return std::ranges::all_of(kind().fields, [&](const SpecField& field) {
-        return offsetOf(field, map) != 0 || value(field.slot) == field.defaultValue;
-    });
+        return std::nullopt;
+    std::string bytes = m_newerFile;
+    const std::map<std::string, std::size_t> offsets = readSpec(kind(), bytes).offsets;
+    for (const SpecEntry& entry : entries()) {
+        const auto found = offsets.find(entry.path);
+        for (std::size_t i = 0; found != offsets.end() && i < entry.field->size; ++i)
+            bytes[found->second + i] = static_cast<char>(entry.value->number >> (8 * i));
+    }
+    try {
+        return readSpec(kind(), bytes).root == m_root ? std::optional(bytes) : std::nullopt;
+    } catch (const Error&) { // a number shared its bytes with an offset
+        return std::nullopt;
+    }
 }
 
 std::string Spec::encode() const
 {
-    if (!canPatch())
-        return flatbuffer::compile(kind(), json());
-    std::string bytes = m_newerFile;
-    const flatbuffer::TableMap map = flatbuffer::mapTable(kind(), bytes);
-    for (const SpecField& field : kind().fields) {
-        if (const std::size_t offset = offsetOf(field, map))
-            flatbuffer::writeField(field, bytes, offset, value(field.slot));
-    }
-    return bytes;
+    std::optional<std::string> bytes = patched();
+    return bytes ? std::move(*bytes) : flatbuffer::compile(kind(), json());
 }
 
 std::vector<std::string> Spec::warnings() const
 {
     std::vector<std::string> found;
-    for (const SpecField& field : kind().fields) {
-        if (!field.choices.empty() && !field.choice(value(field.slot)))
+    if (!kind().writtenBy.empty())
+        found.push_back(fmt::format("This spec has the layout of {}, which other versions misread. An export keeps it.",
+                                    kind().writtenBy));
+    for (const SpecEntry& entry : entries()) {
+        if (!entry.field->choices.empty() && !entry.field->choice(entry.value->number))
             found.push_back(fmt::format("{} {} is unknown to this version of passlens. The number is kept as it is.",
-                                        field.name, value(field.slot)));
+                                        entry.path, entry.text()));
     }
     if (!m_newerFile.empty()) {
-        const std::vector<std::size_t> slots = unknownSlots(kind(), flatbuffer::mapTable(kind(), m_newerFile));
-        found.push_back(
-            fmt::format("The file has {} from a newer schema (slot {}), which passlens cannot show. {}",
-                        counted(slots.size(), "unknown field"),
-                        elided(joined(slots, ", ", [](std::size_t slot) { return std::to_string(slot); }), 60),
-                        canPatch() ? "An export keeps that data."
-                                   : "An export will LOSE that data, since this edit rebuilds the table."));
+        const std::vector<std::string> unknown = readSpec(kind(), m_newerFile).unknownFields;
+        found.push_back(fmt::format("The file has {} from a newer schema ({}), which passlens cannot show. {}",
+                                    counted(unknown.size(), "unknown field"), elided(joined(unknown), 100),
+                                    patched() ? "An export keeps that data."
+                                              : "An export will LOSE that data, since this edit rebuilds the table."));
     }
     return found;
 }
 
-std::string Spec::json() const
-{
-    json::Object options;
-    for (const SpecField& field : kind().fields) {
-        const std::string text = field.text(value(field.slot));
-        const bool isName = field.choice(value(field.slot)) && text != "true" && text != "false";
-        options.add(field.name, isName ? json::quoted(text) : text);
-    }
-    return options.text();
-}
-
 std::string Spec::python() const
 {
-    // The vendor's function takes nothing but a known chipset.
-    const std::size_t chipset = kind().fieldIndex(kind().chipsetField);
-    Spec plain(kind());
-    plain.setValue(chipset, value(chipset));
     const std::string bytes = encode();
-    if (const SpecChoice* choice = kind().fields[chipset].choice(value(chipset)); choice && bytes == plain.encode())
-        return fmt::format("from {0} import (\n    {1},\n)\n\nspec = {1}(\n    \"{2}\"\n)\n", kind().pythonModule,
-                           kind().pythonFunction, choice->name);
+    const std::size_t index = kind().fieldIndex(kind().chipsetField);
+    const SpecChoice* chip = kind().fields[index].choice(value(index));
+    // A generator that derives options from the chipset cannot do without one.
+    const bool isCallable = chip && (kind().consequences.empty() || !chipset().empty());
+    for (const SpecRecipe& recipe : isCallable ? kind().recipes : std::vector<SpecRecipe>()) {
+        Spec made(kind());
+        made.set(kind().chipsetField, chip->name);
+        if (!recipe.setting.empty())
+            made.set(recipe.setting);
+        if (made.encode() == bytes)
+            return fmt::format(fmt::runtime(recipe.code), chip->name);
+    }
     return fmt::format("from executorch.exir.backend.compile_spec_schema import CompileSpec\n\n"
                        "spec = CompileSpec(\"{}\", bytes.fromhex(\"{}\"))\n",
-                       kind().key, joined(bytes, "", [](unsigned char byte) { return fmt::format("{:02x}", byte); }));
+                       kind().key, hexText(bytes));
+}
+
+std::string hexText(std::string_view bytes)
+{
+    return joined(bytes, "", [](unsigned char byte) { return fmt::format("{:02x}", byte); });
 }
 
 } // namespace passlens

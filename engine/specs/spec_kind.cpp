@@ -1,25 +1,47 @@
 #include "engine/specs/spec_kind.h"
 
-#include "engine/specs/flatbuffer.h"
-#include "engine/support/embedded.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
+#include <bit>
+#include <charconv>
 
 namespace passlens {
+namespace {
 
-const std::vector<SpecKind>& specKinds()
+const SpecChoice* findChoice(const SpecField& field, std::string_view wanted)
 {
-    static const std::vector<SpecKind> kinds = {
-        flatbuffer::described({.key = "enn_compile_options",
-                               .title = "Samsung Exynos (ENN)",
-                               .chipsetField = "chipset",
-                               .pythonModule = "executorch.backends.samsung.serialization.compile_options",
-                               .pythonFunction = "gen_samsung_backend_compile_spec",
-                               .schema = embeddedFile("enn_options.bfbs")}),
-    };
-    return kinds;
+    const auto found = std::ranges::find(field.choices, lowerCase(trimmed(wanted)),
+                                         [](const SpecChoice& each) { return lowerCase(each.name); });
+    return found == field.choices.end() ? nullptr : &*found;
+}
+
+std::string choiceList(const std::vector<SpecChoice>& choices)
+{
+    return joined(choices, ", ", [](const SpecChoice& each) {
+        return each.description.empty() ? each.name : fmt::format("{} ({})", each.name, each.description);
+    });
+}
+
+template <typename Number>
+bool isWhole(std::string_view text, Number& number)
+{
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size();
+}
+
+} // namespace
+
+const SpecKind& specKindFor(std::string_view chipset)
+{
+    for (const SpecKind& kind : specKinds()) {
+        if (findChoice(kind.fields[kind.fieldIndex(kind.chipsetField)], chipset))
+            return kind;
+    }
+    throw Error("there is no chipset '{}'. {}", chipset, joined(specKinds(), ". ", [](const SpecKind& kind) {
+                    return fmt::format("{}'s are: {}", kind.vendor, choiceList(kind.chipsets()));
+                }));
 }
 
 const SpecChoice* SpecField::choice(std::int64_t number) const
@@ -30,28 +52,56 @@ const SpecChoice* SpecField::choice(std::int64_t number) const
 
 const SpecChoice& SpecField::choiceNamed(std::string_view wanted) const
 {
-    for (const SpecChoice& each : choices) {
-        if (lowerCase(each.name) == lowerCase(trimmed(wanted)))
-            return each;
-    }
-    throw Error("there is no {} '{}'. The known ones are: {}", name, wanted,
-                joined(choices, ", ", [](const SpecChoice& each) {
-                    return each.description.empty() ? each.name : fmt::format("{} ({})", each.name, each.description);
-                }));
+    if (const SpecChoice* found = findChoice(*this, wanted))
+        return *found;
+    throw Error("there is no {} '{}'. The known ones are: {}", path, wanted, choiceList(choices));
 }
 
 std::string SpecField::text(std::int64_t number) const
 {
-    return choice(number) ? choice(number)->name : std::to_string(number);
+    if (type == Type::Real && size == sizeof(float))
+        return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(number)));
+    if (type == Type::Real)
+        return fmt::format("{}", std::bit_cast<double>(number));
+    if (const SpecChoice* known = choice(number))
+        return known->name;
+    return min < 0 ? std::to_string(number) : std::to_string(static_cast<std::uint64_t>(number));
 }
 
-std::size_t SpecKind::fieldIndex(std::string_view name) const
+std::int64_t SpecField::parse(std::string_view text) const
 {
-    const auto found = std::ranges::find(fields, name, &SpecField::name);
+    if (type == Type::Real) {
+        if (float number = 0; size == sizeof number && isWhole(text, number))
+            return std::bit_cast<std::uint32_t>(number);
+        if (double number = 0; size == sizeof number && isWhole(text, number))
+            return std::bit_cast<std::int64_t>(number);
+        throw Error("{} should be a number that fits {} bits, not '{}'", path, 8 * size, text);
+    }
+    std::int64_t number = 0;
+    const bool isInteger = isWhole(text, number);
+    if (!isInteger && !choices.empty())
+        return choiceNamed(text).number;
+    if (!isInteger || number < min || number > max)
+        throw Error("{} should be an integer from {} to {}, not '{}'", path, min, max, text);
+    return number;
+}
+
+std::size_t SpecKind::fieldIndex(std::string_view path) const
+{
+    const auto found = std::ranges::find(fields, path, &SpecField::path);
     if (found == fields.end())
-        throw Error("{} has no field '{}'. Its fields are: {}", key, name,
-                    joined(fields, ", ", [](const SpecField& field) { return field.name; }));
+        throw Error("{} has no field '{}'. Its fields are: {}", key, path,
+                    joined(fields, ", ", [](const SpecField& field) { return field.path; }));
     return found - fields.begin();
+}
+
+std::vector<SpecChoice> SpecKind::chipsets() const
+{
+    const SpecField& field = fields[fieldIndex(chipsetField)];
+    std::vector<SpecChoice> found = field.choices;
+    std::erase_if(found, [&](const SpecChoice& each) { return each.number == field.defaultValue; });
+    std::ranges::sort(found, {}, &SpecChoice::name);
+    return found;
 }
 
 } // namespace passlens

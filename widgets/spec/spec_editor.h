@@ -5,6 +5,9 @@
 #include <QUndoStack>
 #include <QWidget>
 
+#include <map>
+
+class QComboBox;
 class QLabel;
 class QPlainTextEdit;
 
@@ -25,17 +28,33 @@ public:
     /// Adds buttons under the form.
     void addButtons(const QList<QAction*>& left, const QList<QAction*>& right);
 
+    /// Of any vendor and in any case. Each vendor's spec keeps its edits while another is shown. It can be undone.
+    /// Throws Error for an unknown name.
+    void chooseChipset(const QString& name);
+
     /// Both throw Error, and then nothing has changed.
     void open(const QString& path);
     void exportTo(const QString& path) const;
 
+Q_SIGNALS:
+    /// The vendor or Spec::chipset() has changed, by any means. The name is empty while none is chosen.
+    void chipsetChanged(const QString& name);
+
 private:
     class Change;
 
+    /// The vendor's spec as it was last shown, or a new one.
+    Spec specOf(const SpecKind& kind) const;
+    void change(const Spec& spec, const QString& text);
+    /// Shows why if `edit` throws Error.
+    void edit(const QString& text, const std::function<void(Spec&)>& edit);
     void refresh();
 
     Spec m_spec;
+    std::map<std::string, Spec> m_shelved; ///< by target
     QUndoStack m_history;
+    QComboBox* m_vendor;
+    QLabel* m_key;
     SpecForm* m_form;
     QWidget* m_buttons;
     QLabel* m_warnings;

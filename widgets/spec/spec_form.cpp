@@ -2,80 +2,184 @@
 
 #include "widgets/core/convert.h"
 
+#include <QAbstractItemView>
+#include <QApplication>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QEvent>
 #include <QFormLayout>
 #include <QLabel>
-#include <QSpinBox>
+#include <QLineEdit>
+#include <QScrollBar>
+#include <QToolButton>
 
 namespace passlens {
 namespace {
 
 constexpr char fieldProperty[] = "specField";
+constexpr int indentPerLevel = 10;
 
-} // namespace
-
-SpecForm::SpecForm(const SpecKind& kind)
+bool isFlag(const SpecField& field)
 {
-    auto* form = new QFormLayout(this);
-    form->setContentsMargins({});
-    for (const SpecField& field : kind.fields) {
-        auto* label = new QLabel(toQt(field.name));
-        QWidget* editor = m_editors.emplace_back(makeEditor(field));
-        editor->setAccessibleName(label->text());
-        editor->setAccessibleDescription(toQt(field.description));
-        for (QWidget* part : {static_cast<QWidget*>(label), editor}) {
-            part->setToolTip(plainToolTip(field.description));
-            part->setProperty(fieldProperty, QVariant::fromValue(field.slot));
-            part->installEventFilter(this);
-        }
-        form->addRow(label, editor);
+    return field.choices.size() == 2 && field.choices[1].name == "true";
+}
+
+void showEntry(QWidget* editor, const SpecEntry& entry)
+{
+    const QSignalBlocker blocker(editor);
+    const qlonglong number = entry.value->number;
+    if (auto* box = qobject_cast<QCheckBox*>(editor)) {
+        box->setChecked(entry.hasItems() ? entry.value->isSet : number != 0);
+    } else if (auto* line = qobject_cast<QLineEdit*>(editor)) {
+        line->setText(entry.value->isSet ? toQt(entry.text()) : QString());
+    } else if (auto* choices = qobject_cast<QComboBox*>(editor)) {
+        choices->removeItem(static_cast<int>(entry.field->choices.size())); // an unknown number from before
+        if (!entry.field->choice(number))
+            choices->addItem(SpecForm::tr("%1  ·  unknown").arg(number), number);
+        choices->setCurrentIndex(choices->findData(number));
     }
 }
 
-QWidget* SpecForm::makeEditor(const SpecField& field)
+} // namespace
+
+SpecForm::SpecForm()
 {
-    if (field.choices.empty()) {
-        auto* number = new QSpinBox;
-        number->setRange(std::max<std::int64_t>(field.min, INT_MIN), std::min<std::int64_t>(field.max, INT_MAX));
-        connect(number, &QSpinBox::valueChanged, this, [this, &field](int value) { Q_EMIT edited(field.slot, value); });
-        return number;
-    }
-    auto* choices = new QComboBox;
-    choices->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    choices->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
-    for (const SpecChoice& choice : field.choices)
-        choices->addItem(toQt(choice.name + (choice.description.empty() ? "" : "  ·  " + choice.description)),
-                         qlonglong{choice.number});
-    connect(choices, &QComboBox::activated, this,
-            [this, &field, choices] { Q_EMIT edited(field.slot, choices->currentData().toLongLong()); });
-    return choices;
+    setAccessibleName(tr("Options of the spec"));
+    setFrameShape(NoFrame);
+    setWidgetResizable(true);
+    setFocusPolicy(Qt::NoFocus);
 }
 
 void SpecForm::display(const Spec& spec)
 {
-    for (const SpecField& field : spec.kind().fields) {
-        const QSignalBlocker blocker(m_editors[field.slot]);
-        const qlonglong value = spec.value(field.slot);
-        auto* choices = qobject_cast<QComboBox*>(m_editors[field.slot]);
-        if (!choices) {
-            static_cast<QSpinBox*>(m_editors[field.slot])->setValue(static_cast<int>(value));
-            continue;
-        }
-        choices->removeItem(static_cast<int>(field.choices.size())); // an unknown number from before
-        if (!field.choice(value))
-            choices->addItem(tr("%1  ·  unknown").arg(value), value);
-        choices->setCurrentIndex(choices->findData(value));
+    const std::vector<SpecEntry> entries = spec.entries();
+    decltype(m_rows) rows;
+    for (const SpecEntry& entry : entries)
+        rows.emplace_back(entry.path, entry.field);
+    if (std::exchange(m_rows, rows) != rows)
+        rebuild(entries);
+    for (std::size_t i = 0; i < entries.size(); ++i)
+        showEntry(m_editors[i], entries[i]);
+}
+
+void SpecForm::rebuild(const std::vector<SpecEntry>& entries)
+{
+    const QWidget* focus = QApplication::focusWidget();
+    const QString focused = focus && isAncestorOf(focus) ? focus->accessibleName() : QString();
+    const int scrolled = verticalScrollBar()->value();
+    if (QWidget* old = takeWidget()) { // one of its editors may be reporting the edit that led here
+        for (QWidget* part : old->findChildren<QWidget*>())
+            part->disconnect(this);
+        old->deleteLater();
     }
+
+    auto* page = new QWidget;
+    auto* form = new QFormLayout(page);
+    form->setContentsMargins(0, 0, 4, 0);
+    form->setVerticalSpacing(3);
+    m_editors.clear();
+    for (const SpecEntry& entry : entries)
+        m_editors.push_back(addRow(*form, entry));
+    setWidget(page);
+    page->show();
+    setMaximumHeight(page->sizeHint().height());
+    setMinimumHeight(std::min(maximumHeight(), 8 * fontMetrics().height()));
+    verticalScrollBar()->setValue(scrolled);
+    for (QWidget* part : page->findChildren<QWidget*>()) {
+        if (!focused.isEmpty() && part->accessibleName() == focused)
+            part->setFocus();
+    }
+}
+
+QWidget* SpecForm::addRow(QFormLayout& form, const SpecEntry& entry)
+{
+    auto* label = new QLabel(toQt(lastPart(entry.path, '.')));
+    label->setContentsMargins(indentPerLevel * static_cast<int>(entry.depth), 2, 0, 2);
+    QFont font = label->font();
+    font.setBold(entry.hasItems());
+    label->setFont(font);
+
+    QWidget* editor = makeEditor(entry);
+    auto* controls = new QHBoxLayout;
+    if (editor) {
+        editor->setAccessibleName(toQt(entry.path));
+        editor->setAccessibleDescription(toQt(entry.field->description));
+        controls->addWidget(editor, 1);
+    } else {
+        controls->addStretch();
+    }
+    if (entry.field->type == SpecField::Type::List)
+        controls->addWidget(makeButton("+", tr("Add to %1").arg(toQt(entry.path)),
+                                       [this, path = entry.path] { Q_EMIT itemAdded(path); }));
+    if (entry.field->name.empty())
+        controls->addWidget(makeButton("−", tr("Remove %1").arg(toQt(entry.path)),
+                                       [this, path = entry.path] { Q_EMIT itemRemoved(path); }));
+
+    for (QWidget* part : {static_cast<QWidget*>(label), editor ? editor : label}) {
+        part->setToolTip(plainToolTip(entry.field->description));
+        part->setProperty(fieldProperty, QVariant::fromValue(entry.index));
+        part->installEventFilter(this);
+    }
+    form.addRow(label, controls);
+    return editor;
+}
+
+QWidget* SpecForm::makeEditor(const SpecEntry& entry)
+{
+    const SpecField& field = *entry.field;
+    const auto report = [this, path = entry.path](const std::string& text) { Q_EMIT edited(path, text); };
+    if (entry.hasItems() && entry.value->isSet && !field.isRemovable)
+        return nullptr;
+    if (entry.hasItems() || isFlag(field)) {
+        auto* box = new QCheckBox;
+        const char* on = isFlag(field) ? "true" : field.type == SpecField::Type::Table ? "{}" : "[]";
+        const char* off = isFlag(field) ? "false" : "null";
+        connect(box, &QCheckBox::clicked, this, [=](bool isOn) { report(isOn ? on : off); });
+        return box;
+    }
+    if (field.choices.empty()) {
+        auto* line = new QLineEdit;
+        line->setMaxLength(Spec::maxFileSize);
+        connect(line, &QLineEdit::editingFinished, this, [=] {
+            if (line->isModified())
+                report(line->text().toStdString());
+        });
+        return line;
+    }
+    auto* choices = new QComboBox;
+    choices->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    choices->setFocusPolicy(Qt::StrongFocus);
+    for (const SpecChoice& choice : field.choices)
+        choices->addItem(toQt(choice.name + (choice.description.empty() ? "" : "  ·  " + choice.description)),
+                         qlonglong{choice.number});
+    choices->view()->setMinimumWidth(choices->view()->sizeHintForColumn(0) + 30);
+    connect(choices, &QComboBox::activated, this, [=] { report(choices->currentData().toString().toStdString()); });
+    return choices;
+}
+
+QWidget* SpecForm::makeButton(const QString& sign, const QString& name, const std::function<void()>& action)
+{
+    auto* button = new QToolButton;
+    button->setText(sign);
+    button->setAccessibleName(name);
+    button->setToolTip(name);
+    connect(button, &QToolButton::clicked, this, action);
+    return button;
 }
 
 bool SpecForm::eventFilter(QObject* watched, QEvent* event)
 {
+    const QVariant field = watched->property(fieldProperty);
+    if (!field.isValid())
+        return QScrollArea::eventFilter(watched, event);
     if (event->type() == QEvent::Enter || event->type() == QEvent::FocusIn)
-        Q_EMIT pointedAt(watched->property(fieldProperty).value<std::size_t>());
+        Q_EMIT pointedAt(field.value<std::size_t>());
     else if (event->type() == QEvent::Leave || event->type() == QEvent::FocusOut)
         Q_EMIT pointedAt({});
-    return false;
+    // The wheel scrolls the form, and does not change whatever passes under the pointer.
+    if (event->type() == QEvent::Wheel)
+        event->ignore();
+    return event->type() == QEvent::Wheel;
 }
 
 } // namespace passlens

@@ -19,7 +19,8 @@ struct FileType {
 
 const FileType modelType{"Exported programs", "pt2"};
 
-const FileType graphType{"Models, recordings and printed graphs", "pt2 *.passlens *.txt *.log *.md"};
+const FileType graphType{"Models, programs, recordings and printed graphs",
+                         "pt2 *.pte *.etrecord *.bin *.passlens *.txt *.log *.md"};
 
 FileType specType(MainWindow& window)
 {
@@ -78,7 +79,8 @@ void askToCompare(MainWindow& window)
 
 void askToOpenSpec(MainWindow& window)
 {
-    ask(window, QObject::tr("Open a Compile Spec"), {specType(window)}, {},
+    const std::string extensions = joined(specKinds(), " *.", [](const SpecKind& kind) { return kind.extension; });
+    ask(window, QObject::tr("Open a Compile Spec"), {{"Compile specs", toQt(extensions)}}, {},
         [&window](const QString& path) { window.openSpec(path); });
 }
 

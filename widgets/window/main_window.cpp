@@ -33,11 +33,13 @@ namespace passlens {
 
 bool MainWindow::isSpec(const QString& path)
 {
-    QFile file(path);
-    const QByteArray start = QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) ? file.read(8) : QByteArray();
-    return !start.startsWith("PK") && std::ranges::any_of(specKinds(), [&](const SpecKind& kind) {
-        return start.mid(4).toStdString() == kind.identifier || QFileInfo(path).suffix() == toQt(kind.extension);
-    });
+    // By its name, a damaged spec gets the spec reader's message. A format without an identifier has no name of its
+    // own.
+    return Spec::kindOfFile(toPath(path)) || std::ranges::any_of(specKinds(), [&](const SpecKind& kind) {
+               QFile file(path);
+               return !kind.identifier.empty() && QFileInfo(path).suffix() == toQt(kind.extension)
+                      && !(QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) && file.read(2) == "PK");
+           });
 }
 
 MainWindow::MainWindow(Document& document)
