@@ -34,6 +34,7 @@ if(PASSLENS_DESKTOP)
 endif()
 
 add_test(NAME torch-2.14 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.14 tests/python)
-add_test(NAME torch-2.7 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.7 tests/python/gnn)
+add_test(NAME torch-2.7 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.7 tests/python/gnn
+    --ignore tests/python/gnn/test_runtime.py) # that environment has no ExecuTorch
 set_tests_properties(torch-2.14 torch-2.7 PROPERTIES LABELS python TIMEOUT 3600 COST 100
     ENVIRONMENT "PASSLENS_CLI=$<TARGET_FILE:passlens-cli>")

@@ -72,20 +72,20 @@ bool isUnread(const Rewriter& rewriter, NodeId id)
            && rewriter.node(id).op != Node::Op::Output;
 }
 
+} // namespace
+
 void eraseWithInputs(Rewriter& rewriter, NodeId root)
 {
     std::vector<NodeId> pending{root};
     while (!pending.empty()) {
         const NodeId id = pending.back();
         pending.pop_back();
-        if (!isUnread(rewriter, id) || !reasonToKeep(rewriter, rewriter.node(id)).empty())
+        if (!isUnread(rewriter, id) || (id != root && !reasonToKeep(rewriter, rewriter.node(id)).empty()))
             continue;
         rewriter.node(id).forEachInput([&](NodeId input) { pending.push_back(input); });
         rewriter.erase(id);
     }
 }
-
-} // namespace
 
 void eliminateDeadCode(Rewriter& rewriter)
 {

@@ -7,6 +7,7 @@ Pass eliminateDeadCodePass();
 Pass inlineNoGradPass();
 Pass substituteOpsPass();
 Pass guardPaddingPass();
+Pass replaceScatterReducePass();
 
 const std::vector<Pass>& allPasses()
 {
@@ -16,10 +17,12 @@ const std::vector<Pass>& allPasses()
         inlineNoGradPass(),
         substituteOpsPass(),
         guardPaddingPass(),
+        replaceScatterReducePass(),
         {.name = "static-shapes",
          .description = "Turns a graph network that was exported under passlens.substitutions() into ATen operators "
                         "with fixed shapes.",
-         .stages = {"inline-no-grad", "substitute-ops", "guard-padding", "eliminate-dead-code"}},
+         .stages = {"inline-no-grad", "substitute-ops", "guard-padding", "replace-scatter-reduce",
+                    "eliminate-dead-code"}},
     };
     return passes;
 }

@@ -1,5 +1,6 @@
 #include "engine/passes/results.h"
 
+#include "engine/graph/operators.h"
 #include "engine/support/error.h"
 
 namespace passlens {
@@ -30,6 +31,12 @@ void replaceCall(Rewriter& rewriter, NodeId call, const std::vector<NodeId>& rep
             rewriter.erase(result.id);
     }
     rewriter.erase(call);
+}
+
+bool isFresh(const Rewriter& rewriter, NodeId id)
+{
+    const std::optional<OperatorTraits> traits = operatorTraits(rewriter.node(id).operatorName());
+    return traits && !traits->isView && rewriter.users(id).size() == 1;
 }
 
 } // namespace passlens

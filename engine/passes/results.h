@@ -14,5 +14,7 @@ struct ResultNode {
 std::vector<ResultNode> resultNodes(const Rewriter& rewriter, NodeId call);
 /// Gives the users of each result to the node at its position in `replacements`, and erases the call.
 void replaceCall(Rewriter& rewriter, NodeId call, const std::vector<NodeId>& replacements);
+/// Whether a write to this node can be seen only through the result of the call that writes.
+bool isFresh(const Rewriter& rewriter, NodeId id);
 
 } // namespace passlens

@@ -59,7 +59,7 @@ private:
     Program m_program{.graphs = {{"main"}}};
 };
 
-/// One call of every opaque operator, and a gather, a scatter and a reduction over padded edges.
+/// One call of every opaque operator, and a gather, scatters and a reduction over padded edges.
 Program everyOperator()
 {
     Draft d;
@@ -77,7 +77,18 @@ Program everyOperator()
     const NodeId found = d.call("passlens.knn.default", pair({{"k", 2}, {"cosine", true}}), integers({2, 16}));
     const NodeId row = d.call("aten.select.int", {{"self", found}, {"dim", 0}, {"index", 1}}, integers({16}));
     const NodeId rows = d.call("aten.index_select.default", {{"self", x}, {"dim", 0}, {"index", row}}, floats({16, 3}));
+    const NodeId column = d.call("aten.unsqueeze.default", {{"self", row}, {"dim", 1}}, integers({16, 1}));
+    const NodeId index = d.call("aten.expand_as.default", {{"self", column}, {"other", rows}}, integers({16, 3}));
+    const NodeId queries = d.call("aten.select.int", {{"self", found}, {"dim", 0}, {"index", 0}}, integers({16}));
+    const NodeId weight = d.call("aten.select.int", {{"self", rows}, {"dim", 1}, {"index", 0}}, floats({16}));
+    const auto reduce = [&](NodeId target, NodeId places, NodeId values, const Sizes& shape) {
+        return d.call("aten.scatter_reduce.two",
+                      {{"self", target}, {"dim", 0}, {"index", places}, {"src", values}, {"reduce", "amax"}},
+                      floats(shape));
+    };
     return d.finish({
+        reduce(x, index, rows, {8, 3}),
+        reduce(d.input(floats({8})), queries, weight, {8}),
         d.call("aten.index_add.default", {{"self", x}, {"dim", 0}, {"index", row}, {"source", rows}}, floats({8, 3})),
         d.call("aten.mean.default", {{"self", rows}}, floats({})),
         d.call("aten.view.default", {{"self", rows}, {"size", Argument::list({48})}}, floats({48})),

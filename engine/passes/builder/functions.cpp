@@ -2,6 +2,8 @@
 
 #include "engine/support/error.h"
 
+#include <limits>
+
 namespace passlens {
 
 namespace {
@@ -66,6 +68,21 @@ DType promoted(DType a, DType b)
     return std::max({a, b, DType::Int16}); // the integer types are numbered by width
 }
 
+Argument extreme(DType dtype, bool isLowest)
+{
+    if (isFloatingPoint(dtype))
+        return (isLowest ? -1 : 1) * std::numeric_limits<double>::infinity();
+    if (dtype == DType::Bool)
+        return !isLowest;
+    if (dtype == DType::UInt8)
+        return isLowest ? 0 : UINT8_MAX;
+    const std::int64_t highest = dtype == DType::Int8    ? INT8_MAX
+                                 : dtype == DType::Int16 ? INT16_MAX
+                                 : dtype == DType::Int32 ? INT32_MAX
+                                                         : INT64_MAX;
+    return isLowest ? -highest - 1 : highest;
+}
+
 Tensor operator+(const Tensor& a, const Operand& b)
 {
     return binary("add", a, b);
@@ -109,6 +126,12 @@ Tensor less(const Tensor& a, const Operand& b)
 Tensor minimum(const Tensor& a, const Tensor& b)
 {
     return a.builder().call("minimum.default", {{"self", a.id()}, {"other", b.id()}}, resultType(a, b),
+                            broadcast(a, b));
+}
+
+Tensor maximum(const Tensor& a, const Tensor& b)
+{
+    return a.builder().call("maximum.default", {{"self", a.id()}, {"other", b.id()}}, resultType(a, b),
                             broadcast(a, b));
 }
 

@@ -30,6 +30,8 @@ private:
 };
 
 DType promoted(DType a, DType b);
+/// The lowest or the highest value of a type.
+Argument extreme(DType dtype, bool isLowest);
 
 Tensor operator+(const Tensor& a, const Operand& b);
 Tensor operator-(const Tensor& a, const Operand& b);
@@ -41,6 +43,7 @@ Tensor equal(const Tensor& a, const Operand& b);
 Tensor notEqual(const Tensor& a, const Operand& b);
 Tensor less(const Tensor& a, const Operand& b);
 Tensor minimum(const Tensor& a, const Tensor& b);
+Tensor maximum(const Tensor& a, const Tensor& b);
 Tensor where(const Tensor& condition, const Tensor& a, const Operand& b);
 
 Tensor cat(const std::vector<Tensor>& tensors, int dim);

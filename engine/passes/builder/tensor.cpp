@@ -169,6 +169,21 @@ Tensor Tensor::mean(int dim) const
     return reduced("mean.dim", Argument::list({dim}), dim, m_dtype);
 }
 
+Tensor Tensor::prod(int dim) const
+{
+    return reduced("prod.dim_int", dim, dim, isFloatingPoint(m_dtype) ? m_dtype : DType::Int64);
+}
+
+Tensor Tensor::amax(int dim) const
+{
+    return reduced("amax.default", Argument::list({dim}), dim, m_dtype);
+}
+
+Tensor Tensor::amin(int dim) const
+{
+    return reduced("amin.default", Argument::list({dim}), dim, m_dtype);
+}
+
 Tensor Tensor::cumsum(int dim) const
 {
     return m_builder->call("cumsum.default", {{"self", m_id}, {"dim", axis(dim)}},
@@ -190,11 +205,11 @@ Tensor Tensor::argmin(int dim) const
     return reduced("argmin.default", dim, dim, DType::Int64);
 }
 
-std::pair<Tensor, Tensor> Tensor::smallest(std::int64_t k) const
+std::pair<Tensor, Tensor> Tensor::smallest(std::int64_t k, int dim) const
 {
-    const Shape shape = resized(-1, k);
+    const Shape shape = resized(dim, k);
     const NodeId both = m_builder->call(
-        "topk.default", {{"self", m_id}, {"k", k}, {"dim", -1}, {"largest", false}},
+        "topk.default", {{"self", m_id}, {"k", k}, {"dim", dim}, {"largest", false}},
         Value::tuple({m_builder->tensorValue(m_dtype, shape), m_builder->tensorValue(DType::Int64, shape)}));
     return {m_builder->item(both, 0), m_builder->item(both, 1)};
 }

@@ -30,6 +30,8 @@ public:
     std::int64_t elementCount() const;
     /// The dimension, counted from the front.
     int axis(int dim) const;
+    /// The shape with another size along `dim`, or without that dimension.
+    Shape resized(int dim, std::optional<std::int64_t> size) const;
 
     // These add no node where they would change nothing.
     Tensor to(DType dtype) const;
@@ -50,12 +52,15 @@ public:
 
     Tensor sum(int dim) const;
     Tensor mean(int dim) const;
+    Tensor prod(int dim) const;
+    Tensor amax(int dim) const;
+    Tensor amin(int dim) const;
     Tensor cumsum(int dim) const;
     Tensor all() const;
     Tensor argmax(int dim) const;
     Tensor argmin(int dim) const;
-    /// The values and the indices of the `k` smallest along the last dimension, smallest first.
-    std::pair<Tensor, Tensor> smallest(std::int64_t k) const;
+    /// The values and the indices of the `k` smallest along `dim`, smallest first.
+    std::pair<Tensor, Tensor> smallest(std::int64_t k, int dim = -1) const;
 
     Tensor sqrt() const;
     Tensor reciprocal() const;
@@ -64,7 +69,6 @@ public:
 private:
     Tensor like(std::string_view name, std::vector<NamedArgument> arguments, const Shape& shape) const;
     Tensor reduced(std::string_view name, Argument dims, int dim, DType dtype) const;
-    Shape resized(int dim, std::optional<std::int64_t> size) const;
 
     Builder* m_builder;
     NodeId m_id;

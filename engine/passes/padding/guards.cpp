@@ -2,38 +2,11 @@
 
 #include "engine/graph/operators.h"
 #include "engine/passes/padding/marks.h"
+#include "engine/passes/results.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 
-#include <limits>
-
 namespace passlens {
-
-namespace {
-
-Argument extreme(DType dtype, bool isLowest)
-{
-    if (isFloatingPoint(dtype))
-        return (isLowest ? -1 : 1) * std::numeric_limits<double>::infinity();
-    if (dtype == DType::Bool)
-        return !isLowest;
-    if (dtype == DType::UInt8)
-        return isLowest ? 0 : UINT8_MAX;
-    const std::int64_t highest = dtype == DType::Int8    ? INT8_MAX
-                                 : dtype == DType::Int16 ? INT16_MAX
-                                 : dtype == DType::Int32 ? INT32_MAX
-                                                         : INT64_MAX;
-    return isLowest ? -highest - 1 : highest;
-}
-
-/// Whether a write to this node can be seen only through the result of the call that writes.
-bool isFresh(const Rewriter& rewriter, NodeId id)
-{
-    const std::optional<OperatorTraits> traits = operatorTraits(rewriter.node(id).operatorName());
-    return traits && !traits->isView && rewriter.users(id).size() == 1;
-}
-
-} // namespace
 
 std::optional<Argument> neutralValue(const Call& call)
 {

@@ -7,6 +7,7 @@ import sys
 
 import torch
 
+import dgcnn
 import models
 import pointnet
 
@@ -21,7 +22,9 @@ def record(model, sample):
 def compute():
     torch.manual_seed(0)
     records = {name: record(models.build(name), models.graphs) for name in models.NAMES}
-    return {**records, "pointnet++": record(pointnet.PointNet2(random_start=False).eval(), pointnet.clouds)}
+    records["pointnet++"] = record(pointnet.PointNet2(random_start=False).eval(), pointnet.clouds)
+    records["dgcnn"] = record(dgcnn.DGCNN().eval(), pointnet.clouds)
+    return records
 
 
 if __name__ == "__main__":

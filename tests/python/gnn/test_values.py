@@ -18,10 +18,6 @@ SAMPLES = [models.graphs(seed) for seed in SEEDS]
 NOT_PORTABLE = ("aten.sort", "aten.argsort", "aten.scatter_reduce", "aten.nonzero")
 
 
-def count_not_portable(program):
-    return sum(name.startswith(NOT_PORTABLE) for name in operators(program))
-
-
 @pytest.mark.parametrize("name", models.NAMES)
 def test_model_is_static_and_right(name, cli, before, pyg_values):
     wanted = pyg_values[name]["results"]
@@ -34,7 +30,7 @@ def test_model_is_static_and_right(name, cli, before, pyg_values):
     rewritten = rewrite(cli, before)
     assert [rule for rule, _ in rewritten.problems()] == (["padding-regrouped"] if name == "xconv" else [])
     program = rewritten.load()
-    assert count_not_portable(program) == count_not_portable(exported)
+    assert [each for each in operators(program) if each.startswith(NOT_PORTABLE)] == []
     for got, want in zip(run_static(program, SAMPLES), wanted, strict=True):
         assert_same(got, want)
     assert [each.text for each in compare(before, exported, rewritten.path, program) if not each.agrees] == []
