@@ -17,7 +17,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(passlens_engine STATIC ${sources} embedded.cpp)
 add_library(passlens::engine ALIAS passlens_engine)
 target_include_directories(passlens_engine PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(passlens_engine SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
+target_include_directories(passlens_engine SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/schemas)
+add_dependencies(passlens_engine passlens_schemas)
 target_link_libraries(passlens_engine
     PUBLIC fmt::fmt
     PRIVATE simdjson::simdjson PkgConfig::libzip PkgConfig::graphviz ${FLATBUFFERS_LIBRARY})

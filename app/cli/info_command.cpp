@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/program_report.h"
 #include "app/cli/terminal.h"
 #include "engine/support/json_text.h"
 
@@ -41,10 +42,12 @@ Summary summarize(const Program& program)
 
 void printJson(const Program& program, const Summary& summary)
 {
-    const auto graph = [&](GraphId id) {
-        const Graph& each = program.graph(id);
-        return json::Object().addString("name", each.name).addNumber("nodes", std::ssize(each.nodes)).text();
+    const auto* built = dynamic_cast<const pte::Source*>(program.source.get());
+    const auto sized = [](const std::string& name, std::size_t nodes) {
+        return json::Object().addString("name", name).add("nodes", std::to_string(nodes)).text();
     };
+    const auto graph = [&](GraphId id) { return sized(program.graph(id).name, program.graph(id).nodes.size()); };
+    const auto method = [&](const pte::Method& each) { return sized(each.name, each.nodeCount); };
     const auto typed = [&](NodeId id) {
         const Node& node = program.node(id);
         return json::Object().addString("name", node.name).addString("type", node.value->text()).text();
@@ -65,21 +68,26 @@ void printJson(const Program& program, const Summary& summary)
     report.addString("format", program.source->format)
         .addString("producer", program.source->producer)
         .add("models", json::array(program.source->models, json::quoted))
-        .add("graphs", json::array(program.graphIds(), graph))
+        .add("graphs", built ? json::array(built->methods, method) : json::array(program.graphIds(), graph))
         .add("inputs", json::array(summary.inputs, typed))
         .add("outputs", json::array(summary.outputs, typed))
         .addNumber("weights", static_cast<std::int64_t>(summary.weights))
         .add("symbols", json::array(program.source->ranges, symbol))
         .add("operators", operators.text());
+    if (built)
+        report.add("methods", methodsJson(*built)).add("weight_bytes", std::to_string(built->constantBytes));
     fmt::print("{}\n", report.text());
 }
 
 void printText(const Program& program, const Summary& summary)
 {
     say(fmt::format("Format    {} ({})", program.source->format, program.source->producer));
-    if (program.source->models.size() > 1)
+    const auto* built = dynamic_cast<const pte::Source*>(program.source.get());
+    if (built)
+        printMethods(*built);
+    else if (program.source->models.size() > 1)
         say(fmt::format("Models    {} (this is {})", joined(program.source->models), program.source->model));
-    for (const GraphId id : program.graphIds())
+    for (const GraphId id : built ? std::vector<GraphId>() : program.graphIds())
         say(fmt::format("Graph     {}: {}", program.graph(id).name, counted(program.graph(id).nodes.size(), "node")));
     for (const NodeId id : summary.inputs)
         say(fmt::format("Input     {} {}", program.node(id).name, program.node(id).value->text()));

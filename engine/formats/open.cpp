@@ -1,8 +1,10 @@
 #include "engine/formats/open.h"
 
 #include "engine/formats/pt2/pt2.h"
+#include "engine/formats/pte/pte.h"
 #include "engine/formats/recording.h"
 #include "engine/formats/text/text.h"
+#include "engine/specs/spec.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 
@@ -29,9 +31,8 @@ struct Reader {
 };
 
 constexpr Reader readers[] = {
-    {{0, "PK\x03"}, readPt2},
-    {{0, "PK\x05"}, readPt2},
-    {{0, "{\"passlens_recording\""}, readRecording},
+    {{0, "PK\x03"}, readPt2}, {{0, "PK\x05"}, readPt2}, {{0, "{\"passlens_recording\""}, readRecording},
+    {{4, "ET1"}, readPte},    {{4, "ET0"}, readPte},
 };
 
 struct OtherFile {
@@ -39,12 +40,17 @@ struct OtherFile {
     std::string_view description;
 };
 
+constexpr std::string_view etDump =
+    "an ETDump, which holds the profile of a run and no graph. Open the .pte that ran, or its ETRecord";
+
 constexpr OtherFile otherFiles[] = {
     {{0, "version https://git-lfs"}, "a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it"},
-    {{4, "EETO"}, "a Samsung compile spec, which holds no graph. Read it with `passlens-cli spec decode`"},
-    {{4, "ET"}, "an ExecuTorch program (.pte). Open the .pt2 that it was lowered from"},
-    {{4, "FT"}, "an ExecuTorch data file (.ptd), which holds weights and no graph. Open the model's .pt2"},
-    {{4, "ED"}, "an ETDump, which holds a profile and no graph. Open the model's .pt2"},
+    {{4, "ET1"}, "an ExecuTorch program (.pte). `passlens-cli info` shows its delegates and their specs"},
+    {{4, "FT0"}, "an ExecuTorch data file (.ptd), which holds weights and no graph. Open the .pte that goes with it"},
+    {{4, "ED0"}, etDump},
+    {{8, "ED0"}, etDump}, // after its size, as the runtime writes it
+    {{4, "BP0"},
+     "an ExecuTorch bundled program (.bpte), with test cases around it. Open the .pte that it was made from"},
     {{4, "TFL3"}, "a LiteRT (TensorFlow Lite) model. Open the .pt2 that torch.export.save writes"},
     {{0, "GGUF"}, "a GGUF file, which holds weights and no graph"},
     {{8, "{\""}, "a safetensors file, which holds weights and no graph"},
@@ -88,13 +94,16 @@ void openStages(const std::filesystem::path& path, const OpenOptions& options, c
         }
         // A log can start with anything, so only what is plainly not text is refused unread.
         const bool isBinary = start.find_first_of("\0\x01\x02\x08"sv) != std::string::npos;
+        if (const SpecKind* kind = isBinary ? Spec::kindOfFile(path) : nullptr)
+            throw Error("this is a {} compile spec, which holds no graph. Read it with `passlens-cli spec decode`",
+                        kind->vendor);
         const std::string text = isBinary ? start : readWhole(path, maxTextBytes);
         if (std::ranges::any_of(readers, [&](const Reader& reader) { return reader.signature.matches(text); }))
             throw Error("only printed graphs can come through a pipe. Give this as a file");
         if (isBinary || !readPrintedGraphs(text, path, options.progress, sink))
             throw Error(
                 "{}", describeOtherFile(std::string_view(text).substr(0, signatureLength))
-                          .value_or("this is not a .pt2 archive or a recording, and there is no printed graph in it"));
+                          .value_or("this is not a .pt2, a .pte or a recording, and there is no printed graph in it"));
     });
 }
 

@@ -6,12 +6,12 @@
 namespace passlens {
 
 struct OpenOptions {
-    /// Which program of an archive or track of a recording to take. By default "model" or "main", or else the first.
+    /// Which model, method or track of the file to take. By default "model", "forward" or "main", or else the first.
     std::string model;
     Progress progress;
 };
 
-/// Reads every graph in a file, whatever it is called: a `.pt2`, a recording, or text with printed graphs.
+/// Reads every graph in a file, whatever it is called: a `.pt2`, a `.pte`, an ETRecord, a recording, or text.
 /// "-" is standard input. There is at least one stage, and the first has a program.
 void openStages(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink);
 

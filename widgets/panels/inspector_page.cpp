@@ -3,7 +3,7 @@
 #include "engine/formats/print.h"
 #include "engine/graph/history.h"
 #include "engine/support/text.h"
-#include "widgets/core/theme.h"
+#include "widgets/panels/program_page.h"
 
 #include <fmt/core.h>
 
@@ -12,26 +12,24 @@
 namespace passlens {
 namespace {
 
-constexpr std::size_t longestValue = 600;
 constexpr std::size_t mostLinks = 24;
 
-/// The inspector's HTML. Functions that take `text` escape it; `html` is markup already.
-class Page {
+class Page : public PageWriter {
 public:
     explicit Page(const Scene& scene)
         : m_scene(scene)
         , m_comparison(*scene.comparison)
         , m_timeline(m_comparison.timeline())
-        , m_colors(Theme::palette())
+        , m_built(dynamic_cast<const pte::Source*>(m_timeline.initial.source.get()))
     {
     }
-
-    std::string html() const { return m_html + (m_isInTable ? "</table>" : ""); }
 
     void describeModel()
     {
         const Source& source = *m_timeline.initial.source;
         title(source.path.filename().string(), source.producer);
+        if (m_built)
+            describeProgram(*this, *m_built);
         heading("Graphs");
         const Program& program = m_comparison.program(Side::After);
         for (const GraphId id : program.graphIds())
@@ -47,7 +45,7 @@ public:
             heading("Symbols");
         for (const SymbolRange& range : source.ranges)
             row("range", code(range.text()));
-        note("Select a node to see its arguments, type and source line.", m_colors.muted);
+        note("Select a node to see its arguments, type and source line.", colors().muted);
     }
 
     void describeGroup(GroupId id)
@@ -61,7 +59,7 @@ public:
         row("first node", link(first));
         row("last node", link(m_scene.outline->order[group.end - 1]));
         row("changes", code(std::to_string(group.steps)));
-        note("Double-click the group, or press Enter, to fold or unfold it.", m_colors.muted);
+        note("Double-click the group, or press Enter, to fold or unfold it.", colors().muted);
     }
 
     void describeNode(NodeId id)
@@ -72,12 +70,18 @@ public:
         title(node.name, isInput ? inputs[indexOf(node.input)] : node.body ? "nested graph" : node.operatorName());
         describeChange(id);
         describeValue(node, earlierVersion(id));
+        const pte::Delegate* delegate = delegateCalledBy(id);
+        if (delegate)
+            describeDelegate(*this, *delegate);
         if (!node.arguments.empty())
             heading(node.op == Node::Op::Output ? "Results" : "Arguments");
-        for (const NamedArgument& argument : node.arguments)
+        for (const NamedArgument& argument : node.arguments) {
+            if (delegate && argument.isKeyword) // its specs
+                continue;
             row(argument.name.empty() ? std::to_string(&argument - node.arguments.data())
                                       : argument.name + (argument.isKeyword ? " =" : ""),
                 argumentHtml(argument.value));
+        }
         describeUsers(id, node);
         describeOrigin(node);
         describeHistory(id);
@@ -85,49 +89,25 @@ public:
     }
 
 private:
-    static std::string hex(Color color) { return fmt::format("#{:06x}", color & 0xffffff); }
-    static std::string colored(std::string_view text, Color color)
+    const pte::Delegate* delegateCalledBy(NodeId id) const
     {
-        return fmt::format("<span style='color: {}'>{}</span>", hex(color), markupEscaped(text));
+        if (!m_built)
+            return nullptr;
+        const auto call = std::ranges::find(m_built->delegateCalls, id, &pte::DelegateCall::node);
+        return call == m_built->delegateCalls.end() ? nullptr : &m_built->delegate(*call);
     }
-    static std::string code(std::string_view text)
-    {
-        return "<code>" + markupEscaped(elided(text, longestValue)) + "</code>";
-    }
+
     std::string link(NodeId id) const
     {
         return fmt::format("<a href='{}' style='color: {}; text-decoration: none'>{}</a>", indexOf(id),
-                           hex(m_colors.added), code(m_comparison.latest(id).name));
+                           hex(colors().added), code(m_comparison.latest(id).name));
     }
 
-    void block(const std::string& html) { m_html += (std::exchange(m_isInTable, false) ? "</table>" : "") + html; }
-    void title(std::string_view text, std::string_view below)
-    {
-        block(fmt::format("<div style='font-size: large; font-weight: bold'>{}</div><div>{}</div>",
-                          markupEscaped(elided(text, 200)), colored(elided(below, 200), m_colors.muted)));
-    }
-    void heading(std::string_view text) { block(fmt::format("<p style='margin: 14px 0 3px 0'><b>{}</b></p>", text)); }
-    void note(std::string_view text, Color color)
-    {
-        block("<p style='margin: 16px 0 0 0'>" + colored(text, color) + "</p>");
-    }
-    void row(std::string_view text, const std::string& html)
-    {
-        m_html += std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='2'>";
-        m_html +=
-            fmt::format("<tr><td width='84'>{}</td><td>{}</td></tr>", colored(elided(text, 40), m_colors.muted), html);
-    }
-    void callout(std::string_view label, std::string_view text, Color color)
-    {
-        block(fmt::format("<table width='100%' cellspacing='0' cellpadding='8' style='margin-top: 10px'><tr>"
-                          "<td bgcolor='{}'><b>{}</b><br>{}</td></tr></table>",
-                          hex(mixed(m_colors.card, color, 0.16)), markupEscaped(label), markupEscaped(text)));
-    }
     void why(const Step& step, std::string_view verb)
     {
         callout(fmt::format("{} by {}, step {}", verb, m_timeline.passes[step.pass].name,
                             &step - m_timeline.steps.data() + 1),
-                step.reason, m_colors.accent(step.pass));
+                step.reason, colors().accent(step.pass));
     }
 
     /// What the node was in the before pane: itself, or the node that it replaced.
@@ -153,15 +133,15 @@ private:
         for (const PassRun& pass : m_timeline.passes) {
             if (const auto declined = std::ranges::find(pass.declined, id, &Declined::node);
                 declined != pass.declined.end())
-                callout("Left alone by " + pass.name, declined->reason, m_colors.edge);
+                callout("Left alone by " + pass.name, declined->reason, colors().edge);
         }
         for (const Finding& finding : m_timeline.findings) {
             if (finding.node == id)
                 callout(fmt::format("{}: {}", severityName(finding.severity), finding.rule), finding.message,
-                        m_colors.of(finding.severity));
+                        colors().of(finding.severity));
         }
         if (m_scene.outline->entry(id).isLeftInFloat)
-            callout("Left in float", "It does not lie between dequantize and quantize nodes.", m_colors.warning);
+            callout("Left in float", "It does not lie between dequantize and quantize nodes.", colors().warning);
     }
 
     void describeHistory(NodeId id)
@@ -174,7 +154,7 @@ private:
             const std::string from =
                 listed(event.origins, [this](const Edit& edit) { return "from " + link(edit.id); });
             row(event.verb(), markupEscaped(elided(m_timeline.passes[m_timeline.steps[event.step].pass].name, 80))
-                                  + colored(fmt::format(", step {}", event.step + 1), m_colors.muted)
+                                  + colored(fmt::format(", step {}", event.step + 1), colors().muted)
                                   + (event.origins.empty() ? "" : "<br>" + from));
         }
     }
@@ -204,7 +184,7 @@ private:
         heading("Value");
         const auto compared = [&](std::string_view label, const auto& text) {
             const bool differs = earlier && earlier->value->kind == value.kind && text(*earlier->value) != text(value);
-            row(label, code(text(value)) + (differs ? colored(" was " + text(*earlier->value), m_colors.removed) : ""));
+            row(label, code(text(value)) + (differs ? colored(" was " + text(*earlier->value), colors().removed) : ""));
         };
         if (value.isTensor()) {
             compared("dtype", [](const Value& each) { return dtypeName(each.dtype); });
@@ -232,7 +212,7 @@ private:
     {
         const Program& program = m_timeline.everything;
         if (const auto* id = argument.get<NodeId>())
-            return link(*id) + " " + colored(elided(program.node(*id).value->text(), 60), m_colors.muted);
+            return link(*id) + " " + colored(elided(program.node(*id).value->text(), 60), colors().muted);
         bool readsNodes = false;
         argument.forEachNode([&](NodeId) { readsNodes = true; });
         if (!readsNodes)
@@ -245,7 +225,7 @@ private:
     {
         const std::string more = items.size() > mostLinks ? fmt::format(" and {} more", items.size() - mostLinks) : "";
         return joined(std::span(items).first(std::min(items.size(), mostLinks)), "<br>", itemHtml)
-               + colored(more, m_colors.muted);
+               + colored(more, colors().muted);
     }
 
     void describeUsers(NodeId id, const Node& node)
@@ -288,9 +268,7 @@ private:
     const Scene& m_scene;
     const Comparison& m_comparison;
     const Timeline& m_timeline;
-    const Palette& m_colors;
-    std::string m_html;
-    bool m_isInTable = false;
+    const pte::Source* m_built; ///< null unless the file is a built program
 };
 
 } // namespace

@@ -34,6 +34,7 @@ void HexView::setBytes(const SpecKind& kind, std::string bytes)
             m_rows.push_back({range, m_ranges[range].offset + done});
     }
     setRowCount(static_cast<int>(m_rows.size()));
+    revealField(m_litField);
     setColumnWidth(OffsetColumn,
                    fontMetrics().horizontalAdvance(QString::number(m_bytes.size(), 16).rightJustified(2)) + 12);
 }
@@ -42,6 +43,15 @@ void HexView::setLitField(std::optional<std::size_t> field)
 {
     m_litField = field;
     viewport()->update();
+}
+
+void HexView::revealField(std::optional<std::size_t> field)
+{
+    setLitField(field);
+    const auto last = std::find_if(m_rows.rbegin(), m_rows.rend(),
+                                   [&](const Row& row) { return field && m_ranges[row.range].field == field; });
+    if (last != m_rows.rend())
+        scrollTo(model()->index(static_cast<int>(m_rows.rend() - last) - 1, 0));
 }
 
 void HexView::leaveEvent(QEvent*)

@@ -15,6 +15,8 @@ public:
     void setBytes(const SpecKind& kind, std::string bytes);
     /// Lights up the bytes that hold or point to a field. Pointing at a row does the same.
     void setLitField(std::optional<std::size_t> field);
+    /// Lights them up, and scrolls to the last of them, which is the field's value.
+    void revealField(std::optional<std::size_t> field);
 
 protected:
     void leaveEvent(QEvent* event) override;

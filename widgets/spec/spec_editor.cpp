@@ -101,7 +101,7 @@ SpecEditor::SpecEditor()
         column->addWidget(part, part == m_hex ? 2 : 1);
     }
 
-    connect(m_form, &SpecForm::pointedAt, m_hex, &HexView::setLitField);
+    connect(m_form, &SpecForm::pointedAt, m_hex, &HexView::revealField);
     connect(m_form, &SpecForm::edited, this, [this](const std::string& path, const std::string& text) {
         edit(tr("Change %1").arg(toQt(lastPart(path, '.'))), [&](Spec& spec) { spec.set(path, text); });
     });

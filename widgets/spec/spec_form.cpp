@@ -93,34 +93,43 @@ void SpecForm::rebuild(const std::vector<SpecEntry>& entries)
 
 QWidget* SpecForm::addRow(QFormLayout& form, const SpecEntry& entry)
 {
-    auto* label = new QLabel(toQt(lastPart(entry.path, '.')));
-    label->setContentsMargins(indentPerLevel * static_cast<int>(entry.depth), 2, 0, 2);
+    const QString name = toQt(lastPart(entry.path, '.'));
+    QWidget* editor = makeEditor(entry);
+    auto* box = qobject_cast<QCheckBox*>(editor);
+    if (box)
+        box->setText(name);
+    QWidget* label = box ? editor : new QLabel(name);
     QFont font = label->font();
     font.setBold(entry.hasItems());
     label->setFont(font);
-
-    QWidget* editor = makeEditor(entry);
-    auto* controls = new QHBoxLayout;
-    if (editor) {
-        editor->setAccessibleName(toQt(entry.path));
-        editor->setAccessibleDescription(toQt(entry.field->description));
-        controls->addWidget(editor, 1);
-    } else {
-        controls->addStretch();
-    }
-    if (entry.field->type == SpecField::Type::List)
-        controls->addWidget(makeButton("+", tr("Add to %1").arg(toQt(entry.path)),
-                                       [this, path = entry.path] { Q_EMIT itemAdded(path); }));
-    if (entry.field->name.empty())
-        controls->addWidget(makeButton("−", tr("Remove %1").arg(toQt(entry.path)),
-                                       [this, path = entry.path] { Q_EMIT itemRemoved(path); }));
-
-    for (QWidget* part : {static_cast<QWidget*>(label), editor ? editor : label}) {
+    for (QWidget* part : {label, editor ? editor : label}) {
         part->setToolTip(plainToolTip(entry.field->description));
         part->setProperty(fieldProperty, QVariant::fromValue(entry.index));
         part->installEventFilter(this);
     }
-    form.addRow(label, controls);
+    if (editor) {
+        editor->setAccessibleName(toQt(entry.path));
+        editor->setAccessibleDescription(toQt(entry.field->description));
+    }
+
+    // Headings and check boxes take the whole width, so their long names leave the other editors room.
+    auto* row = new QHBoxLayout;
+    const int indent = indentPerLevel * static_cast<int>(entry.depth);
+    if (editor && !box) {
+        label->setContentsMargins(indent, 0, 0, 0);
+        row->addWidget(editor, 1);
+        form.addRow(label, row);
+    } else {
+        row->setContentsMargins(indent, entry.hasItems() ? 4 : 0, 0, 0);
+        row->addWidget(label, 1);
+        form.addRow(row);
+    }
+    if (entry.field->type == SpecField::Type::List)
+        row->addWidget(makeButton("+", tr("Add to %1").arg(toQt(entry.path)),
+                                  [this, path = entry.path] { Q_EMIT itemAdded(path); }));
+    if (entry.field->name.empty())
+        row->addWidget(makeButton("−", tr("Remove %1").arg(toQt(entry.path)),
+                                  [this, path = entry.path] { Q_EMIT itemRemoved(path); }));
     return editor;
 }
 

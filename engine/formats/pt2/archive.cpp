@@ -1,5 +1,6 @@
 // The zip around the graph: which member holds it, and how the others get into a saved copy.
 
+#include "engine/formats/pt2/etrecord.h"
 #include "engine/formats/pt2/pt2.h"
 #include "engine/formats/pt2/source.h"
 #include "engine/support/error.h"
@@ -113,6 +114,8 @@ void readPt2(const std::filesystem::path& path, const OpenOptions& options, cons
 {
     options.progress.report("Reading", 0);
     const ZipArchive archive(path);
+    if (pt2::readEtRecord(archive, path, options, sink))
+        return;
     const std::vector<GraphMember> graphs = graphMembers(archive);
     if (graphs.empty())
         refuseWithoutGraph(archive);
@@ -140,6 +143,11 @@ void readPt2(const std::filesystem::path& path, const OpenOptions& options, cons
 void savePt2(const Program& program, const std::filesystem::path& path, const Progress& progress)
 {
     const auto* source = dynamic_cast<const pt2::Source*>(program.source.get());
+    if (const std::string& format = program.source->format; format == "pte" || format == "etrecord")
+        throw Error(
+            "{}: what ExecuTorch has lowered cannot be saved as a .pt2. Run the passes on the .pt2 that it came "
+            "from, and lower that again",
+            program.source->path.string());
     if (!source)
         throw Error("{}: a printed, recorded or compared graph has no weights, so it cannot be saved as a .pt2",
                     program.source->path.string());

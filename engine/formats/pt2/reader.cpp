@@ -160,7 +160,7 @@ private:
     /// Without a `kind`, PyTorch passes by keyword whatever has a default.
     bool isKeyword(json::Value input, const Node& node, const std::string& name)
     {
-        if (name.empty() || name == "from" || !node.target.starts_with("torch.ops."))
+        if (name.empty() || name == "from" || node.operatorName() == node.target)
             return false;
         if (const auto kind = input.find("kind"); kind && kind->integer() != 0)
             return kind->integer() == 2;
@@ -175,6 +175,8 @@ private:
         Node node{.target = record["target"].string()};
         if (node.target.starts_with("_operator."))
             node.target.erase(0, 1);
+        if (constexpr std::string_view edge = "executorch.exir.dialects.edge."; node.target.starts_with(edge))
+            node.target.insert(edge.size(), "_"); // an ETRecord has "ops" where a graph prints "_ops"
         const std::optional<json::Value> metadata = record.find("metadata");
         node.origin = m_origin = metadata ? m_context.origins.read(*metadata) : Origin();
 

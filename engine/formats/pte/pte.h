@@ -13,6 +13,8 @@ struct CompileSpec {
     std::string text;
     /// Each of a vendor's options that has a value, by its path. Empty for any other spec.
     std::vector<std::pair<std::string, std::string>> options;
+
+    bool operator==(const CompileSpec&) const = default;
 };
 
 /// A part of a method that a backend compiled.
@@ -22,6 +24,9 @@ struct Delegate {
     std::vector<CompileSpec> specs;
     std::string target; ///< SpecKind::target of the vendor whose spec it has; else empty
     std::string chipset; ///< as Spec::chipset() gives it; empty where no spec names one
+
+    /// "QnnBackend for SM8650, 1.2 MiB"
+    std::string summary() const;
 };
 
 struct Method {
@@ -49,6 +54,9 @@ struct Source : passlens::Source {
     const Method& method() const;
     const Delegate& delegate(const DelegateCall& call) const { return method().delegates[call.delegate]; }
 };
+
+/// "96 bytes", "1.2 MiB"
+std::string sizeText(std::uint64_t bytes);
 
 } // namespace pte
 

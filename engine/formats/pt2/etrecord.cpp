@@ -1,0 +1,102 @@
+// An ETRecord is a zip of programs in the JSON of a `.pt2`. Each is a member "STAGE" or "STAGE/METHOD", with pickles
+// beside it that are never opened.
+
+#include "engine/formats/pt2/etrecord.h"
+
+#include "engine/formats/pt2/source.h"
+#include "engine/support/error.h"
+#include "engine/support/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace passlens::pt2 {
+namespace {
+
+constexpr std::string_view recordMarker = "ETRECORD_V0";
+constexpr std::size_t maxRecordedStages = 64;
+
+struct RecordedGraph {
+    const ZipMember* member;
+    std::string stage;
+    std::string method; ///< empty where the record does not say
+};
+
+std::vector<RecordedGraph> recordedGraphs(const ZipArchive& archive, std::string_view root)
+{
+    std::set<std::string_view> names;
+    for (const ZipMember& member : archive.members())
+        names.insert(member.name);
+    std::vector<RecordedGraph> graphs;
+    for (const ZipMember& member : archive.members()) {
+        if (!member.name.starts_with(root) || !names.contains(member.name + "_state_dict"))
+            continue;
+        const std::string name = member.name.substr(root.size());
+        const std::size_t slash = name.rfind('/');
+        graphs.push_back({&member, name.substr(0, slash), slash == std::string::npos ? "" : name.substr(slash + 1)});
+    }
+    return graphs;
+}
+
+/// Graphs that the user added have no stated place, so their operators tell whether they come before the edge program.
+int placeInLowering(const Stage& stage)
+{
+    if (stage.name == "exported_program")
+        return 0;
+    if (stage.name == "edge_dialect_exported_program")
+        return 2;
+    const auto isLowered = [](const NodePtr& node) { return node->target.find("executorch") != std::string::npos; };
+    return std::ranges::any_of(stage.program->nodes, isLowered) ? 3 : 1;
+}
+
+} // namespace
+
+bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, const OpenOptions& options,
+                  const StageSink& sink)
+{
+    const auto marker = std::ranges::find(archive.members(), recordMarker,
+                                          [](const ZipMember& member) { return lastPart(member.name, '/'); });
+    if (marker == archive.members().end())
+        return false;
+    std::vector<RecordedGraph> graphs =
+        recordedGraphs(archive, std::string_view(marker->name).substr(0, marker->name.size() - recordMarker.size()));
+    if (graphs.empty())
+        throw Error("this ETRecord holds no graph");
+
+    std::set<std::string> methods;
+    for (const RecordedGraph& graph : graphs)
+        methods.insert(graph.method);
+    methods.erase("");
+    const std::string usual = methods.empty() || methods.contains("forward") ? "forward" : *methods.begin();
+    methods.insert(usual);
+    const std::string method = options.model.empty() ? usual : options.model;
+    if (!methods.contains(method))
+        throw Error("there is no method '{}'. The methods are: {}", method, joined(methods));
+    std::erase_if(graphs,
+                  [&](const RecordedGraph& each) { return (each.method.empty() ? usual : each.method) != method; });
+    if (graphs.size() > maxRecordedStages)
+        throw Error("this ETRecord has {} graphs of one method, and the limit is {}", graphs.size(), maxRecordedStages);
+
+    std::vector<Stage> stages;
+    std::size_t bytesLeft = json::maxBytes;
+    for (const RecordedGraph& graph : graphs) {
+        std::string text = archive.read(*graph.member, bytesLeft, json::padding);
+        bytesLeft -= text.size();
+        stages.push_back(aboutFile(graph.member->name, [&] {
+            const auto source = std::make_shared<Source>(std::move(text));
+            Stage stage{graph.stage, readProgram(source, options.progress)};
+            source->path = std::filesystem::absolute(path);
+            source->format = "etrecord";
+            source->producer = "ExecuTorch"; // its own copy of the schema does not name PyTorch's version
+            source->models.assign(methods.begin(), methods.end());
+            source->model = method;
+            return stage;
+        }));
+    }
+    std::ranges::stable_sort(stages, {}, placeInLowering);
+    for (Stage& stage : stages)
+        sink(std::move(stage));
+    return true;
+}
+
+} // namespace passlens::pt2

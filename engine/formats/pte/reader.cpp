@@ -1,0 +1,218 @@
+// The file around a program's FlatBuffer, and what it says of each method. Segments are never read.
+
+#include "engine/formats/pte/method.h"
+#include "engine/specs/reading.h"
+#include "engine/specs/spec.h"
+#include "engine/support/files.h"
+#include "engine/support/json.h"
+#include "engine/support/text.h"
+
+#include <map>
+#include <set>
+
+namespace passlens {
+namespace pte {
+namespace {
+
+/// The extended header follows the identifier: "eh00", its length, the FlatBuffer's size and the segments' offset.
+/// A longer one has more after that, which the table of segments tells as well.
+struct Extent {
+    std::uint64_t programSize = 0;
+    std::uint64_t segmentBase = 0;
+};
+
+Extent readExtent(const std::filesystem::path& path, std::uint64_t fileSize)
+{
+    constexpr std::size_t headerStart = 8;
+    constexpr std::size_t shortestHeader = 24;
+    const std::string start = readStart(path, headerStart + shortestHeader);
+    if (start.substr(4, 4) != wire::ProgramIdentifier())
+        throw Error("this ExecuTorch program has the format {}, and this version of passlens reads {}",
+                    start.substr(4, 4), wire::ProgramIdentifier());
+    if (start.size() < headerStart + shortestHeader || start.substr(headerStart, 4) != "eh00")
+        return {fileSize, fileSize};
+    if (const auto length = flatbuffers::ReadScalar<std::uint32_t>(&start[12]); length < shortestHeader)
+        throw Error("the program is damaged: its extended header claims {} bytes, and needs {}", length,
+                    shortestHeader);
+    return {flatbuffers::ReadScalar<std::uint64_t>(&start[16]), flatbuffers::ReadScalar<std::uint64_t>(&start[24])};
+}
+
+const wire::Program& verified(const std::string& bytes)
+{
+    constexpr flatbuffers::uoffset_t maxDepth = 16;
+    const std::size_t maxTables = std::min(bytes.size(), Budget::maximum) / 4;
+    flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), maxDepth,
+                                   maxTables);
+    if (!wire::VerifyProgramBuffer(verifier))
+        throw Error("the program is damaged or cut short: its FlatBuffer does not verify");
+    return *wire::GetProgram(bytes.data());
+}
+
+bool isPrintable(std::string_view bytes)
+{
+    return json::isUtf8(bytes) && std::ranges::none_of(bytes, [](unsigned char byte) {
+               return (byte < ' ' && byte != '\n' && byte != '\t') || byte == 0x7f;
+           });
+}
+
+class ProgramReader {
+public:
+    ProgramReader(const wire::Program& program, std::size_t size, Source& source)
+        : m_program(program)
+        , m_budget(size)
+        , m_source(source)
+    {
+    }
+
+    void checkSegments(std::uint64_t base, std::uint64_t fileSize)
+    {
+        const std::uint64_t room = fileSize - std::min(base, fileSize);
+        const auto isMissing = [&](const wire::Segment* segment) {
+            return segment->size() > 0 && (segment->offset() > room || segment->size() > room - segment->offset());
+        };
+        if (std::ranges::any_of(m_budget.items(m_program.segments()), isMissing))
+            throw Error("the program is cut short: some of its weights or delegates lie past the end of the file, as "
+                        "after an interrupted copy or download");
+    }
+
+    void countConstants()
+    {
+        for (const wire::Blob* blob : m_budget.items(m_program.inline_constants()))
+            m_source.constantBytes += sizeOf(blob->bytes());
+        std::set<std::uint32_t> segments;
+        std::vector parts = m_budget.items(m_program.initial_states());
+        parts.push_back(m_program.constants());
+        for (const wire::SegmentParts* part : parts) {
+            if (part && sizeOf(part->offsets()) > 1) // the first stands for no data
+                segments.insert(part->segment());
+        }
+        for (const wire::NamedSegment* named : m_budget.items(m_program.named_segments()))
+            segments.insert(named->segment());
+        for (const std::uint32_t segment : segments)
+            m_source.constantBytes += itemAt(m_program.segments(), segment, "segment")->size();
+    }
+
+    Program readMethods(const OpenOptions& options)
+    {
+        const std::vector methods = m_budget.items(m_program.methods());
+        for (const wire::Method* method : methods)
+            m_source.models.push_back(m_budget.text(method->name()));
+        const std::size_t chosen = choose(methods, options.model);
+        m_source.model = m_source.models[chosen];
+
+        Program result;
+        for (std::size_t i = 0; i < methods.size(); ++i) {
+            Method& summary = m_source.methods.emplace_back(Method{m_source.models[i]});
+            for (const wire::Delegate* delegate : m_budget.items(methods[i]->delegates()))
+                summary.delegates.push_back(readDelegate(*delegate));
+            const std::vector<std::int64_t> arenas = m_budget.items(methods[i]->arenas());
+            if (!arenas.empty())
+                summary.arenas.assign(arenas.begin() + 1, arenas.end());
+            if (MethodGraph graph = readMethod(*methods[i], summary, m_budget, options.progress); i == chosen) {
+                result = std::move(graph.program);
+                m_source.delegateCalls = std::move(graph.delegateCalls);
+            }
+        }
+        return result;
+    }
+
+private:
+    /// Without a wish it is "forward", or else the first that does more than give a constant.
+    std::size_t choose(const std::vector<const wire::Method*>& methods, const std::string& wanted) const
+    {
+        const std::vector<std::string>& names = m_source.models;
+        if (names.empty())
+            throw Error("the program has no methods");
+        if (std::set(names.begin(), names.end()).size() < names.size())
+            throw Error("the program is damaged: two methods have the same name");
+        if (const auto found = std::ranges::find(names, wanted.empty() ? "forward" : wanted); found != names.end())
+            return found - names.begin();
+        if (!wanted.empty())
+            throw Error("there is no method '{}'. The methods are: {}", wanted, joined(names));
+        const auto found = std::ranges::find_if(methods, [](const wire::Method* method) {
+            return sizeOf(method->kernels()) + sizeOf(method->delegates()) > 0;
+        });
+        return found == methods.end() ? 0 : found - methods.begin();
+    }
+
+    Delegate readDelegate(const wire::Delegate& source)
+    {
+        m_budget.spend(32);
+        Delegate delegate{m_budget.text(source.backend())};
+        if (const wire::CodeReference* code = source.code(); code && code->is_in_segment())
+            delegate.size = itemAt(m_program.segments(), code->index(), "segment")->size();
+        else if (code)
+            delegate.size = sizeOf(itemAt(m_program.inline_code(), code->index(), "block of delegate code")->bytes());
+
+        for (const wire::CompileSpec* each : m_budget.items(source.specs())) {
+            m_budget.spend(16 + sizeOf(each->value()));
+            CompileSpec& spec = delegate.specs.emplace_back(CompileSpec{m_budget.text(each->key())});
+            if (each->value())
+                spec.bytes.assign(reinterpret_cast<const char*>(each->value()->data()), each->value()->size());
+            spec.text = isPrintable(spec.bytes) ? spec.bytes : hexText(spec.bytes);
+            if (const auto kind = std::ranges::find(specKinds(), spec.key, &SpecKind::key); kind != specKinds().end())
+                decode(*kind, spec, delegate);
+        }
+        return delegate;
+    }
+
+    void decode(const SpecKind& kind, CompileSpec& spec, Delegate& delegate)
+    {
+        delegate.target = kind.target;
+        auto known = m_specs.find({spec.key, spec.bytes});
+        if (known == m_specs.end()) {
+            m_budget.spend(SpecReading::maxParts); // the most that a small spec can make us do
+            known = m_specs.emplace(std::pair(spec.key, spec.bytes), std::nullopt).first;
+            try {
+                known->second = Spec::decode(spec.bytes, kind);
+            } catch (const Error& error) {
+                m_source.warnings.push_back(fmt::format("a {} is shown undecoded: {}", spec.key, error.what()));
+            }
+        }
+        if (!known->second)
+            return;
+        delegate.chipset = known->second->chipset();
+        spec.text = known->second->json();
+        m_budget.spend(spec.text.size() / 4);
+        for (const SpecEntry& entry : known->second->entries()) {
+            if (entry.value->isSet && !entry.hasItems())
+                spec.options.emplace_back(entry.path, entry.text());
+        }
+    }
+
+    const wire::Program& m_program;
+    Budget m_budget;
+    Source& m_source;
+    std::map<std::pair<std::string, std::string>, std::optional<Spec>> m_specs; ///< by key and bytes
+};
+
+} // namespace
+
+} // namespace pte
+
+void readPte(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink)
+{
+    options.progress.report("Reading", 0);
+    std::error_code ignored;
+    const std::uint64_t fileSize = std::filesystem::file_size(path, ignored);
+    const pte::Extent extent = pte::readExtent(path, fileSize);
+    if (extent.programSize > fileSize)
+        throw Error("the program is cut short: it should have at least {} bytes, and has {}", extent.programSize,
+                    fileSize);
+    if (extent.programSize >= FLATBUFFERS_MAX_BUFFER_SIZE)
+        throw Error("the program is damaged: a FlatBuffer cannot be 2 GiB or more");
+    const std::string bytes = readStart(path, extent.programSize);
+
+    const auto source = std::make_shared<pte::Source>();
+    source->path = std::filesystem::absolute(path);
+    source->format = "pte";
+    source->producer = fmt::format("ExecuTorch, format {}", pte::wire::ProgramIdentifier());
+    pte::ProgramReader reader(pte::verified(bytes), bytes.size(), *source);
+    reader.checkSegments(extent.segmentBase, fileSize);
+    reader.countConstants();
+    Program program = reader.readMethods(options);
+    program.source = source;
+    sink({path.filename().string(), std::move(program)});
+}
+
+} // namespace passlens
