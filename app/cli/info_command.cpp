@@ -12,15 +12,16 @@ namespace passlens::cli {
 namespace {
 
 struct Summary {
+    std::vector<ListedGraph> graphs;
     std::vector<NodeId> inputs;
     std::vector<NodeId> outputs;
     std::size_t weights = 0;
     std::vector<std::pair<std::string_view, std::size_t>> operators; ///< the most frequent first
 };
 
-Summary summarize(const Program& program)
+Summary summarize(const Request& request, const Program& program)
 {
-    Summary summary;
+    Summary summary{listedGraphs(request, program)};
     std::map<std::string_view, std::size_t> counts;
     for (const GraphId graph : program.graphIds()) {
         for (const NodeId id : program.graph(graph).nodes) {
@@ -43,11 +44,9 @@ Summary summarize(const Program& program)
 void printJson(const Program& program, const Summary& summary)
 {
     const auto* built = dynamic_cast<const pte::Source*>(program.source.get());
-    const auto sized = [](const std::string& name, std::size_t nodes) {
-        return json::Object().addString("name", name).add("nodes", std::to_string(nodes)).text();
+    const auto graph = [](const ListedGraph& each) {
+        return json::Object().addString("name", each.name).add("nodes", std::to_string(each.nodes)).text();
     };
-    const auto graph = [&](GraphId id) { return sized(program.graph(id).name, program.graph(id).nodes.size()); };
-    const auto method = [&](const pte::Method& each) { return sized(each.name, each.nodeCount); };
     const auto typed = [&](NodeId id) {
         const Node& node = program.node(id);
         return json::Object().addString("name", node.name).addString("type", node.value->text()).text();
@@ -68,7 +67,7 @@ void printJson(const Program& program, const Summary& summary)
     report.addString("format", program.source->format)
         .addString("producer", program.source->producer)
         .add("models", json::array(program.source->models, json::quoted))
-        .add("graphs", built ? json::array(built->methods, method) : json::array(program.graphIds(), graph))
+        .add("graphs", json::array(summary.graphs, graph))
         .add("inputs", json::array(summary.inputs, typed))
         .add("outputs", json::array(summary.outputs, typed))
         .addNumber("weights", static_cast<std::int64_t>(summary.weights))
@@ -87,8 +86,8 @@ void printText(const Program& program, const Summary& summary)
         printMethods(*built);
     else if (program.source->models.size() > 1)
         say(fmt::format("Models    {} (this is {})", joined(program.source->models), program.source->model));
-    for (const GraphId id : built ? std::vector<GraphId>() : program.graphIds())
-        say(fmt::format("Graph     {}: {}", program.graph(id).name, counted(program.graph(id).nodes.size(), "node")));
+    for (const ListedGraph& graph : built ? std::vector<ListedGraph>() : summary.graphs)
+        say(fmt::format("Graph     {}: {}", graph.name, counted(graph.nodes, "node")));
     for (const NodeId id : summary.inputs)
         say(fmt::format("Input     {} {}", program.node(id).name, program.node(id).value->text()));
     for (const NodeId id : summary.outputs)
@@ -106,7 +105,7 @@ void printText(const Program& program, const Summary& summary)
 void info(const Request& request)
 {
     const Program& program = loadTimeline(request)->initial;
-    (request.json ? printJson : printText)(program, summarize(program));
+    (request.json ? printJson : printText)(program, summarize(request, program));
 }
 
 } // namespace passlens::cli

@@ -39,6 +39,36 @@ void printSpecs(const pte::Delegate& delegate)
 
 } // namespace
 
+std::vector<ListedGraph> listedGraphs(const Request& request, const Program& program)
+{
+    std::vector<ListedGraph> graphs;
+    if (const auto* built = dynamic_cast<const pte::Source*>(program.source.get())) {
+        for (const pte::Method& method : built->methods)
+            graphs.push_back({method.name, method.nodeCount});
+    } else if (program.source->format == "etrecord") {
+        openStages(request.file, {request.model},
+                   [&](const Stage& stage) { graphs.push_back({stage.name, stage.program->nodeCount()}); });
+    } else {
+        for (const GraphId id : program.graphIds())
+            graphs.push_back({program.graph(id).name, program.graph(id).nodes.size()});
+    }
+    return graphs;
+}
+
+std::optional<Program> listedProgram(const Request& request, const Source& source)
+{
+    std::optional<Program> found;
+    if (source.format == "pte" && !request.graph.empty() && request.graph != "main")
+        found = openProgram(request.file, {request.graph});
+    if (source.format == "etrecord" && !request.graph.empty()) {
+        openStages(request.file, {request.model}, [&](Stage stage) {
+            if (stage.name == request.graph)
+                found = std::move(stage.program);
+        });
+    }
+    return found;
+}
+
 std::string methodsJson(const pte::Source& source)
 {
     json::Object methods;
@@ -57,12 +87,17 @@ void printMethods(const pte::Source& source)
 {
     const pte::Delegate* previous = nullptr;
     for (const pte::Method& method : source.methods) {
+        if (!method.constant.empty()) {
+            say(fmt::format("Method    {}: returns {}", method.name, elided(method.constant, 200)));
+            continue;
+        }
         say(fmt::format("Method    {}: {}, {}, {} of planned memory{}", method.name, counted(method.nodeCount, "node"),
                         counted(method.calls.size(), "call"), pte::sizeText(method.plannedBytes()),
                         method.hasDynamicShapes ? ", dynamic shapes at their upper bounds" : ""));
         for (const pte::Delegate& delegate : method.delegates) {
             const bool isRepeat = previous && !delegate.specs.empty() && delegate.specs == previous->specs;
-            say(fmt::format("  {}{}", delegate.summary(), isRepeat ? ", with the same specs" : ""));
+            say(fmt::format("  {}, {}{}", delegate.title(), pte::sizeText(delegate.size),
+                            isRepeat ? ", with the same specs" : ""));
             if (!isRepeat)
                 printSpecs(delegate);
             previous = &delegate;

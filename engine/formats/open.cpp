@@ -31,8 +31,10 @@ struct Reader {
 };
 
 constexpr Reader readers[] = {
-    {{0, "PK\x03"}, readPt2}, {{0, "PK\x05"}, readPt2}, {{0, "{\"passlens_recording\""}, readRecording},
-    {{4, "ET1"}, readPte},    {{4, "ET0"}, readPte},
+    {{0, "PK\x03"}, readPt2},
+    {{0, "PK\x05"}, readPt2},
+    {{0, "{\"passlens_recording\""}, readRecording},
+    {{3, "\0ET"sv}, readPte}, // with the high byte of the root's offset, which no text has
 };
 
 struct OtherFile {
@@ -45,7 +47,7 @@ constexpr std::string_view etDump =
 
 constexpr OtherFile otherFiles[] = {
     {{0, "version https://git-lfs"}, "a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it"},
-    {{4, "ET1"}, "an ExecuTorch program (.pte). `passlens-cli info` shows its delegates and their specs"},
+    {{3, "\0ET"sv}, "an ExecuTorch program (.pte). `passlens-cli info` shows its delegates and their specs"},
     {{4, "FT0"}, "an ExecuTorch data file (.ptd), which holds weights and no graph. Open the .pte that goes with it"},
     {{4, "ED0"}, etDump},
     {{8, "ED0"}, etDump}, // after its size, as the runtime writes it

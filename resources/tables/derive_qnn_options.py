@@ -1,7 +1,7 @@
 """Writes qnn_options.tsv from the installed ExecuTorch: `python derive_qnn_options.py > qnn_options.tsv`.
 
-The schema of Qualcomm's spec does not say what its generator fills in: its defaults, and what follows from a chipset
-or a backend. Each row is a setting, and then the settings that come with it. Qualcomm's SDK is not needed.
+The schema of Qualcomm's spec does not say what its generator fills in: its defaults, and what follows from a
+chipset or a backend. Each row is a setting, and then those that come with it. Qualcomm's SDK is not needed.
 """
 
 import dataclasses
@@ -54,7 +54,9 @@ def rows() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    print(f"# ExecuTorch {version('executorch')}. A setting, and those that come with it. {{}} makes a table.")
+    print(
+        f"# ExecuTorch {version('executorch')}. A setting, and those that come with it. {{}} makes a table."
+    )
     for row in rows():
         print("\t".join(row))
 

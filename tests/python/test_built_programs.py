@@ -64,9 +64,9 @@ def built(program, folder, partitioner=None, **config):
 
 
 def wiring(nodes):
-    """For each call and for the output, the positions of the inputs and calls that it reads, through any views.
+    """For each input and call, the positions of the inputs and calls that it reads, through any views.
 
-    A node is its name, its kind (input, call or through), and the names of what it reads.
+    A node is its name, its kind (call, or through for one that does not count), and the names of what it reads.
     """
     sources, result = {}, []
     for name, kind, reads in nodes:
@@ -91,7 +91,9 @@ def ours(text):
         yield name, "call" if counts else "through", re.findall(r"%(\w+)", rest)
 
 
-@pytest.mark.parametrize("partitioner", [None, [XnnpackPartitioner()], [XnnpackPartitioner(per_op_mode=True)]])
+@pytest.mark.parametrize(
+    "partitioner", [None, [XnnpackPartitioner()], [XnnpackPartitioner(per_op_mode=True)]]
+)
 def test_calls_are_wired_as_in_the_lowered_graph(call, tmp_path, partitioner):
     program = torch.export.export(Partitioned(), (torch.randn(4, 4), torch.randn(4, 4)))
     manager, path = built(program, tmp_path, partitioner)
@@ -102,7 +104,9 @@ def test_calls_are_wired_as_in_the_lowered_graph(call, tmp_path, partitioner):
     method = report["methods"]["forward"]
     assert method["planned_memory"] == plan.non_const_buffer_sizes[1:]
     blobs = manager.executorch_program.backend_delegate_data
-    assert [each["size"] for each in method["delegates"]] == [len(blobs[d.processed.index].data) for d in plan.delegates]
+    assert [each["size"] for each in method["delegates"]] == [
+        len(blobs[d.processed.index].data) for d in plan.delegates
+    ]
     assert [each["type"] for each in report["outputs"]][-3:] == ["f32[2, 4]", "f32[2, 4]", "i64[16]"]
 
 
@@ -117,7 +121,9 @@ def test_both_branches_reach_the_output(call, tmp_path):
 
 
 def test_dynamic_sizes_and_weights_in_another_file(call, tmp_path):
-    program = torch.export.export(Rows(), (torch.randn(3, 4),), dynamic_shapes=({0: torch.export.Dim("n", max=9)},))
+    program = torch.export.export(
+        Rows(), (torch.randn(3, 4),), dynamic_shapes=({0: torch.export.Dim("n", max=9)},)
+    )
     manager, path = built(program, tmp_path, external_constants=True, emit_stacktrace=True)
     report = json.loads(call("info", path, "--json").stdout)
     assert report["inputs"][0]["type"] == "f32[9, 4]"
@@ -149,7 +155,9 @@ def test_a_record_is_a_sequence(call, tmp_path, devtools):
     record.add_extra_export_modules({"partitioned": edge, "core": program.run_decompositions()})
     record.save(tmp_path / "record.bin")
 
-    stages = [each["name"] for each in json.loads(call("steps", tmp_path / "record.bin", "--json").stdout)["passes"]]
+    stages = [
+        each["name"] for each in json.loads(call("steps", tmp_path / "record.bin", "--json").stdout)["passes"]
+    ]
     assert stages[:2] == ["core", "edge_dialect_exported_program"]
     assert stages[-1] == "partitioned"
     assert "executorch_call_delegate" in call("print", tmp_path / "record.bin", "--model", "other").stdout

@@ -19,6 +19,26 @@ def test_info(call, rotary):
     assert "main: 22 nodes" in call("info", rotary).stdout
 
 
+def test_info_lists_what_print_takes(call):
+    programs = ROOT / "tests/data/programs"
+    for name, count in (("two-methods.pte", 3), ("xnnpack.etrecord", 2)):
+        graphs = json.loads(call("info", programs / name, "--json").stdout)["graphs"]
+        assert len(graphs) == count
+        for graph in graphs:
+            assert (
+                len(call("print", programs / name, "--graph", graph["name"]).stdout.splitlines())
+                == graph["nodes"] + 1
+            )
+    assert "max_length: returns " in call("info", programs / "two-methods.pte").stdout
+    (first, _) = json.loads(call("info", programs / "enn-E9955.pte", "--json").stdout)["methods"]["forward"][
+        "delegates"
+    ]
+    assert first["decoded_specs"] == {"enn_compile_options": {"chipset": "E9955"}}
+    assert first["specs"] == {
+        "enn_compile_options": (ROOT / "tests/data/specs/E9955.eeto").read_bytes().hex()
+    }
+
+
 def test_passes(call):
     passes = {each["name"]: each for each in json.loads(call("passes", "--json").stdout)["passes"]}
     assert [option["name"] for option in passes["replace-arange-args"]["options"]] == ["keep-dtype", "nested"]

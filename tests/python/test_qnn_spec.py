@@ -8,7 +8,10 @@ import typing
 
 import pytest
 from executorch.backends.qualcomm.serialization import qc_schema
-from executorch.backends.qualcomm.serialization.qc_schema_serialize import flatbuffer_to_option, option_to_flatbuffer
+from executorch.backends.qualcomm.serialization.qc_schema_serialize import (
+    flatbuffer_to_option,
+    option_to_flatbuffer,
+)
 from executorch.backends.qualcomm.utils import utils
 
 CHIPSETS = [chipset for chipset in qc_schema.QcomChipset if chipset]
@@ -39,7 +42,9 @@ def made_up(kind, chance):
         return kind(**{field.name: made_up(field.type, chance) for field in dataclasses.fields(kind)})
     if issubclass(kind, enum.Enum):
         return chance.choice(list(kind))
-    return chance.choice({bool: [False, True], int: [0, 1, 2**31 - 1], str: ["", "null", 'a="b"\\\n', "größe/库"]}[kind])
+    return chance.choice(
+        {bool: [False, True], int: [0, 1, 2**31 - 1], str: ["", "null", 'a="b"\\\n', "größe/库"]}[kind]
+    )
 
 
 def plain(value):
@@ -68,9 +73,9 @@ def test_every_chipset_gives_the_generators_bytes(encode):
 
 def test_what_follows_from_a_setting(encode):
     chipset = qc_schema.QcomChipset.SM8750
-    assert encode("SM8850", "soc_info.soc_model=SM8750", "backend_options.backend_type=kGpuBackend", "saver=true") == (
-        generated(chipset, utils.generate_gpu_compiler_spec(), saver=True)
-    )
+    assert encode(
+        "SM8850", "soc_info.soc_model=SM8750", "backend_options.backend_type=kGpuBackend", "saver=true"
+    ) == (generated(chipset, utils.generate_gpu_compiler_spec(), saver=True))
     lpai = flatbuffer_to_option(encode("SM8850", "backend_options.backend_type=kLpaiBackend"))
     assert lpai.backend_options == utils.generate_lpai_compiler_spec()
 

@@ -30,12 +30,13 @@ void describeProgram(PageWriter& page, const pte::Source& source)
     if (!method.delegates.empty())
         page.heading(counted(method.delegates.size(), "Delegate"));
     for (const pte::Delegate& delegate : firstRows(method.delegates))
-        page.row(std::to_string(&delegate - method.delegates.data()), PageWriter::code(delegate.summary()));
+        page.row(pte::sizeText(delegate.size), PageWriter::code(delegate.title()));
     if (source.methods.size() == 1)
         return;
     page.heading(counted(source.methods.size(), "Method"));
     for (const pte::Method& each : firstRows(source.methods))
-        page.row(counted(each.calls.size(), "call"), PageWriter::code(each.name));
+        page.row(each.constant.empty() ? counted(each.calls.size(), "call") : elided("= " + each.constant, 12),
+                 PageWriter::code(each.name));
 }
 
 void describeDelegate(PageWriter& page, const pte::Delegate& delegate)

@@ -67,10 +67,10 @@ void SpecForm::rebuild(const std::vector<SpecEntry>& entries)
     const QWidget* focus = QApplication::focusWidget();
     const QString focused = focus && isAncestorOf(focus) ? focus->accessibleName() : QString();
     const int scrolled = verticalScrollBar()->value();
-    if (QWidget* old = takeWidget()) { // one of its editors may be reporting the edit that led here
+    if (QWidget* old = widget()) { // one of its editors may be reporting the edit that led here
         for (QWidget* part : old->findChildren<QWidget*>())
             part->disconnect(this);
-        old->deleteLater();
+        takeWidget()->deleteLater();
     }
 
     auto* page = new QWidget;
@@ -170,6 +170,7 @@ QWidget* SpecForm::makeButton(const QString& sign, const QString& name, const st
 {
     auto* button = new QToolButton;
     button->setText(sign);
+    button->setFocusPolicy(Qt::StrongFocus); // so that a click commits what was being typed
     button->setAccessibleName(name);
     button->setToolTip(name);
     connect(button, &QToolButton::clicked, this, action);

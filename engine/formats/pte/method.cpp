@@ -3,7 +3,9 @@
 
 #include "engine/formats/pte/method.h"
 
+#include "engine/formats/print.h"
 #include "engine/formats/pte/slots.h"
+#include "engine/support/text.h"
 
 #include <set>
 
@@ -48,6 +50,9 @@ public:
         m_summary.hasDynamicShapes = m_slots.hasDynamicShapes();
         MethodGraph graph{std::move(m_slots).finish(), std::move(m_delegateCalls)};
         m_summary.nodeCount = graph.program.nodeCount();
+        if (m_summary.nodeCount == 1)
+            m_summary.constant = joined(graph.program.nodes[0]->arguments[0].value.get<Sequence>()->items, ", ",
+                                        [&](const Argument& item) { return printArgument(graph.program, item); });
         return graph;
     }
 

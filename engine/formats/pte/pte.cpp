@@ -9,9 +9,9 @@
 
 namespace passlens::pte {
 
-std::string Delegate::summary() const
+std::string Delegate::title() const
 {
-    return fmt::format("{}{}, {}", backend, chipset.empty() ? "" : " for " + chipset, sizeText(size));
+    return chipset.empty() ? backend : backend + " for " + chipset;
 }
 
 std::uint64_t Method::plannedBytes() const

@@ -25,8 +25,8 @@ struct Delegate {
     std::string target; ///< SpecKind::target of the vendor whose spec it has; else empty
     std::string chipset; ///< as Spec::chipset() gives it; empty where no spec names one
 
-    /// "QnnBackend for SM8650, 1.2 MiB"
-    std::string summary() const;
+    /// "QnnBackend for SM8650"
+    std::string title() const;
 };
 
 struct Method {
@@ -35,6 +35,7 @@ struct Method {
     std::vector<std::string> calls; ///< in order: "aten::relu.out", "delegate:QnnBackend"
     std::vector<Delegate> delegates;
     std::vector<std::uint64_t> arenas; ///< the bytes of each block of memory that the runtime must be given
+    std::string constant; ///< what it returns, if it does nothing but return numbers or text
     bool hasDynamicShapes = false; ///< the sizes of such tensors are their upper bounds
 
     std::uint64_t plannedBytes() const;

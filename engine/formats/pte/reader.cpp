@@ -26,10 +26,12 @@ Extent readExtent(const std::filesystem::path& path, std::uint64_t fileSize)
     constexpr std::size_t headerStart = 8;
     constexpr std::size_t shortestHeader = 24;
     const std::string start = readStart(path, headerStart + shortestHeader);
+    if (start.size() < headerStart + shortestHeader)
+        throw Error("the program is cut short: it has only {} bytes", start.size());
     if (start.substr(4, 4) != wire::ProgramIdentifier())
         throw Error("this ExecuTorch program has the format {}, and this version of passlens reads {}",
                     start.substr(4, 4), wire::ProgramIdentifier());
-    if (start.size() < headerStart + shortestHeader || start.substr(headerStart, 4) != "eh00")
+    if (start.substr(headerStart, 4) != "eh00")
         return {fileSize, fileSize};
     if (const auto length = flatbuffers::ReadScalar<std::uint32_t>(&start[12]); length < shortestHeader)
         throw Error("the program is damaged: its extended header claims {} bytes, and needs {}", length,

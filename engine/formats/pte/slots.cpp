@@ -21,6 +21,9 @@ DType dtypeOf(int scalarType)
 
 Value tensorValue(const wire::Tensor& tensor, Budget& budget)
 {
+    constexpr std::size_t maxRank = 256; // the most that dim_order can name
+    if (sizeOf(tensor.sizes()) > maxRank)
+        throw Error("the program is damaged: a tensor has {} dimensions", sizeOf(tensor.sizes()));
     Value value{Value::Kind::Tensor, dtypeOf(tensor.dtype())};
     for (const std::int32_t size : budget.items(tensor.sizes()))
         value.shape.push_back({size});
@@ -135,11 +138,10 @@ NodeId Slots::addUnwritten(std::int64_t position, const wire::Tensor& stored)
         const bool isStored = stored.data() != 0 || (stored.extras() && stored.extras()->is_external());
         node.op = Node::Op::Placeholder;
         node.input = isStored && !stored.address() ? Node::Input::Constant : Node::Input::Buffer;
-        node.attribute = m_budget.text(stored.extras() ? stored.extras()->name() : nullptr);
-        node.name = node.input == Node::Input::Constant ? "constant" : "buffer";
-        node.name = node.attribute.empty() ? node.name : node.name.substr(0, 1) + "_" + node.attribute;
-        if (node.attribute.empty())
-            node.attribute = fmt::format("value {}", position);
+        const std::string kind = node.input == Node::Input::Constant ? "constant" : "buffer";
+        const std::string name = m_budget.text(stored.extras() ? stored.extras()->name() : nullptr);
+        node.name = name.empty() ? kind : kind.substr(0, 1) + "_" + name;
+        node.attribute = name.empty() ? kind : name;
     }
     const NodeId id = add(std::move(node));
     write(position, id);
