@@ -75,10 +75,22 @@ private Q_SLOTS:
         const Program program = openProgram(sample("two-methods.pte"), {"decode"});
         program.verify();
         VERIFY_CONTAINS(printGraph(program), "[target=torch.ops.aten.topk.values](args = (%input, 2, -1, True, True),");
-        VERIFY_CONTAINS(printGraph(program), "return (getitem, getitem_1)");
+        VERIFY_CONTAINS(printGraph(program), "return (getitem_1,)");
         QCOMPARE(program.node(nodeNamed(program, "getitem_1")).value->dtype, DType::Int64);
         QCOMPARE(joined(program.source->models), "decode, encode, max_length");
         VERIFY_CONTAINS(errorOf([] { openProgram(sample("two-methods.pte"), {"forward"}); }), "are: decode, encode");
+    }
+
+    void joinsTheBranchesOfACondition()
+    {
+        VERIFY_CONTAINS(printGraph(openProgram(sample("branches.pte"))),
+                        "[target=control.move](args = (%cos_out,), kwargs = {otherwise: %move})");
+    }
+
+    void findsTheSourceLine()
+    {
+        const Program program = openProgram(sample("traced.pte"));
+        QCOMPARE(program.node(nodeNamed(program, "sin_out")).origin.sourceLine()->location(), "model.py:3");
     }
 
     void knowsTheChipsetOfEachDelegate()

@@ -20,6 +20,7 @@ class Partitioned(nn.Module):
         super().__init__()
         self.first, self.second = nn.Linear(4, 4), nn.Linear(4, 4)
         self.register_buffer("state", torch.zeros(4, 4))
+        self.requires_grad_(False)
 
     def forward(self, x, y):
         a = self.first(x)
@@ -118,13 +119,14 @@ def test_both_branches_reach_the_output(call, tmp_path):
         needed |= set(reads) if name in needed else set()
     assert {"sin_out", "cos_out", "tanh_out"} <= needed
     assert "control.jump_unless" in text
+    assert "memory.view" not in text  # the loop's result takes the place of the input, and is no view of it
 
 
 def test_dynamic_sizes_and_weights_in_another_file(call, tmp_path):
     program = torch.export.export(
         Rows(), (torch.randn(3, 4),), dynamic_shapes=({0: torch.export.Dim("n", max=9)},)
     )
-    manager, path = built(program, tmp_path, external_constants=True, emit_stacktrace=True)
+    manager, path = built(program, tmp_path, external_constants=True)
     report = json.loads(call("info", path, "--json").stdout)
     assert report["inputs"][0]["type"] == "f32[9, 4]"
     assert report["methods"]["forward"]["dynamic_shapes"]

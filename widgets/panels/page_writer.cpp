@@ -49,11 +49,11 @@ void PageWriter::note(std::string_view text, Color color)
     block("<p style='margin: 16px 0 0 0'>" + colored(text, color) + "</p>");
 }
 
-void PageWriter::row(std::string_view text, const std::string& html)
+void PageWriter::row(std::string_view text, const std::string& html, int textWidth)
 {
     m_html += std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='2'>";
     m_html +=
-        fmt::format("<tr><td width='84'>{}</td><td>{}</td></tr>", colored(elided(text, 40), m_colors.muted), html);
+        fmt::format("<tr><td width='{}'>{}</td><td>{}</td></tr>", textWidth, colored(elided(text, 40), m_colors.muted), html);
 }
 
 void PageWriter::callout(std::string_view label, std::string_view text, Color color)

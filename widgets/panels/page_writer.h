@@ -23,7 +23,7 @@ public:
     void title(std::string_view text, std::string_view below);
     void heading(std::string_view text);
     void note(std::string_view text, Color color);
-    void row(std::string_view text, const std::string& html);
+    void row(std::string_view text, const std::string& html, int textWidth = 84);
     void callout(std::string_view label, std::string_view text, Color color);
 
 private:

@@ -41,6 +41,7 @@ void describeProgram(PageWriter& page, const pte::Source& source)
 
 void describeDelegate(PageWriter& page, const pte::Delegate& delegate)
 {
+    constexpr int optionWidth = 176;
     page.heading("Delegate");
     page.row("backend", PageWriter::code(delegate.backend));
     page.row("size", PageWriter::code(pte::sizeText(delegate.size)));
@@ -51,7 +52,7 @@ void describeDelegate(PageWriter& page, const pte::Delegate& delegate)
         if (spec.options.empty())
             page.block("<div>" + PageWriter::code(spec.text) + "</div>");
         for (const auto& [path, value] : firstRows(spec.options))
-            page.row(lastPart(path, '.'), PageWriter::code(value));
+            page.row(lastPart(path, '.'), PageWriter::code(value), optionWidth);
     }
 }
 

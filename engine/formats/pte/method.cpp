@@ -100,6 +100,8 @@ private:
             finishCall(std::move(node), {move->destination()});
         } else if (const auto* jump = instruction.action_as_JumpUnless()) {
             Node node = call("control.jump_unless", {jump->condition()});
+            if (node.arguments.front().value == Argument(false))
+                node = call("control.jump", {});
             node.arguments.push_back({"to_instruction", jump->destination(), true});
             finishCall(std::move(node), {});
         } else if (!instruction.action_as_Free()) {
@@ -148,10 +150,12 @@ private:
             overload.empty() ? "default" : overload);
 
         Positions inputs = m_budget.items(source.arguments());
-        if (inputs.empty() || name == "executorch_prim::et_copy_index") { // fills its first argument, and has no result
-            finishCall(call(target, inputs), inputs.empty() ? Positions() : Positions{inputs.front()});
+        if (inputs.empty()) {
+            finishCall(call(target, {}), {});
             return;
         }
+        if (name == "executorch_prim::et_copy_index") // fills its first argument, and does not list a result
+            std::rotate(inputs.begin(), inputs.begin() + 1, inputs.end());
         const std::optional<Positions> list = m_slots.listedTensors(inputs.back());
         const Positions results = list.value_or(Positions{inputs.back()});
         inputs.pop_back();
