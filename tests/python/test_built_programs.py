@@ -84,6 +84,8 @@ def theirs(program):
         is_call = node.op == "call_function" and target not in ("getitem", "view", "alloc")
         counts = is_call or node.op == "output" or node.name in program.graph_signature.user_inputs
         yield node.name, "call" if counts else "through", [each.name for each in node.all_input_nodes]
+        if isinstance(out := node.kwargs.get("out"), torch.fx.Node):  # a list is read from where it was put
+            yield out.name, "through", [node.name]
 
 
 def ours(text):
@@ -162,5 +164,8 @@ def test_a_record_is_a_sequence(call, tmp_path, devtools):
     ]
     assert stages[:2] == ["core", "edge_dialect_exported_program"]
     assert stages[-1] == "partitioned"
-    assert "executorch_call_delegate" in call("print", tmp_path / "record.bin", "--model", "other").stdout
+    assert (
+        "executorch_call_delegate](args = (XnnpackBackend,)"
+        in call("print", tmp_path / "record.bin", "--model", "other").stdout
+    )
     assert call("print", tmp_path / "record.bin", "--stop-after", 0).stdout.strip() == str(program.graph)

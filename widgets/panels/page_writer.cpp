@@ -52,8 +52,8 @@ void PageWriter::note(std::string_view text, Color color)
 void PageWriter::row(std::string_view text, const std::string& html, int textWidth)
 {
     m_html += std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='2'>";
-    m_html +=
-        fmt::format("<tr><td width='{}'>{}</td><td>{}</td></tr>", textWidth, colored(elided(text, 40), m_colors.muted), html);
+    m_html += fmt::format("<tr><td width='{}'>{}</td><td>{}</td></tr>", textWidth,
+                          colored(elided(text, 40), m_colors.muted), html);
 }
 
 void PageWriter::callout(std::string_view label, std::string_view text, Color color)

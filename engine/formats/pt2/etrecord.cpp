@@ -38,6 +38,22 @@ std::vector<RecordedGraph> recordedGraphs(const ZipArchive& archive, std::string
     return graphs;
 }
 
+/// A delegate call's first argument is its whole compiled code as JSON, of which only the backend is for people.
+Program withBackendNames(Program program)
+{
+    constexpr std::string_view opening = R"({"backend_id": ")";
+    for (NodePtr& node : program.nodes) {
+        const std::string* code = node->arguments.empty() ? nullptr : node->arguments[0].value.get<std::string>();
+        if (!code || !code->starts_with(opening))
+            continue;
+        Node named = *node;
+        named.arguments[0] = {"backend",
+                              code->substr(opening.size(), code->find('"', opening.size()) - opening.size())};
+        node = std::make_shared<const Node>(std::move(named));
+    }
+    return program;
+}
+
 /// Graphs that the user added have no stated place, so their operators tell whether they come before the edge program.
 int placeInLowering(const Stage& stage)
 {
@@ -84,7 +100,7 @@ bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, 
         bytesLeft -= text.size();
         stages.push_back(aboutFile(graph.member->name, [&] {
             const auto source = std::make_shared<Source>(std::move(text));
-            Stage stage{graph.stage, readProgram(source, options.progress)};
+            Stage stage{graph.stage, withBackendNames(readProgram(source, options.progress))};
             source->path = std::filesystem::absolute(path);
             source->format = "etrecord";
             source->producer = "ExecuTorch"; // its own copy of the schema does not name PyTorch's version

@@ -205,6 +205,8 @@ private:
             node.name = names().claimFor(node.target + "_unused");
 
         const NodeId id = add(std::move(node), record);
+        if (!resultName && at(id).calls("memory.alloc")) // in an ETRecord, an out argument names the whole list
+            m_entries[at(id).name].node = id;
         if (resultName)
             declare(id, *resultName, results);
         else if (isAlone && isList(results.begin()) && (!single || single->boolean()))
