@@ -5,9 +5,10 @@ set(index 0)
 foreach(path IN LISTS FILES)
     get_filename_component(name ${path} NAME)
     file(READ ${path} hex HEX)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
-    string(APPEND arrays "alignas(8) const char file${index}[] = \"${bytes}\";\n")
-    string(APPEND cases "    if (name == \"${name}\") return {file${index}, sizeof file${index} - 1};\n")
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}") # a list, since MSVC limits the length of a string
+    string(APPEND arrays "alignas(8) const unsigned char file${index}[] = {${bytes}0};\n")
+    string(APPEND cases "    if (name == \"${name}\") "
+        "return {reinterpret_cast<const char*>(file${index}), sizeof file${index} - 1};\n")
     math(EXPR index "${index} + 1")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"engine/support/embedded.h\"\n${arrays}"

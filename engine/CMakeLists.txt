@@ -16,9 +16,10 @@ add_custom_command(OUTPUT embedded.cpp VERBATIM
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(passlens_engine STATIC ${sources} embedded.cpp)
 add_library(passlens::engine ALIAS passlens_engine)
-target_include_directories(passlens_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(passlens_engine SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/schemas)
 add_dependencies(passlens_engine passlens_schemas)
+target_include_directories(passlens_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_features(passlens_engine PUBLIC cxx_std_20)
 target_link_libraries(passlens_engine
     PUBLIC fmt::fmt
     PRIVATE simdjson::simdjson PkgConfig::libzip PkgConfig::graphviz ${FLATBUFFERS_LIBRARY})

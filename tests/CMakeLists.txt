@@ -38,3 +38,9 @@ add_test(NAME torch-2.7 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.7
     --ignore tests/python/gnn/test_runtime.py) # that environment has no ExecuTorch
 set_tests_properties(torch-2.14 torch-2.7 PROPERTIES LABELS python TIMEOUT 3600 COST 100
     ENVIRONMENT "PASSLENS_CLI=$<TARGET_FILE:passlens-cli>")
+
+if(PASSLENS_DESKTOP AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+    add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.14 tests/packaging)
+    set_tests_properties(packaging PROPERTIES LABELS python TIMEOUT 900
+        ENVIRONMENT "PASSLENS_CLI=$<TARGET_FILE:passlens-cli>")
+endif()

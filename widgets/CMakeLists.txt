@@ -14,4 +14,4 @@ endif()
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB samples CONFIGURE_DEPENDS ${resources}/samples/*.pt2 ${resources}/samples/*.passlens)
-qt_add_resources(passlens_widgets samples PREFIX / BASE ${resources} FILES ${samples})
+qt_add_resources(passlens_widgets samples PREFIX / BASE ${resources} FILES ${samples} ${resources}/icons/passlens.svg)

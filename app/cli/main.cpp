@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
+#include "app/usage/usage.h"
 
 #include <CLI/CLI.hpp>
 
@@ -10,6 +11,27 @@ namespace {
 using namespace passlens;
 
 constexpr int badInput = 2;
+
+Usage usageOf(const CLI::App& app)
+{
+    Usage usage{app.get_name(), app.get_description(), app.get_footer()};
+    for (const CLI::Option* option : app.get_options()) {
+        std::vector<std::string> flags;
+        for (const std::string& name : option->get_snames())
+            flags.push_back("-" + name);
+        for (const std::string& name : option->get_lnames())
+            flags.push_back("--" + name);
+        std::string value = flags.empty() ? option->get_name() : option->get_type_name();
+        if (const std::size_t brace = value.find('{'); brace != std::string::npos) { // "TEXT:{a,b}", from IsMember
+            value = value.substr(brace + 1, value.find('}') - brace - 1);
+            std::ranges::replace(value, ',', '|');
+        }
+        usage.options.push_back({flags, value, option->get_description(), option->get_required()});
+    }
+    for (const CLI::App* command : app.get_subcommands({}))
+        usage.commands.push_back(usageOf(*command));
+    return usage;
+}
 
 class CommandLine {
 public:
@@ -80,6 +102,8 @@ public:
 
     int execute(int argc, char** argv)
     {
+        if (const std::optional<int> code = describeSelf(usageOf(m_app), argc, argv))
+            return *code;
         try {
             m_app.parse(argc, argv);
         } catch (const CLI::ParseError& error) {

@@ -1,3 +1,4 @@
+#include "app/usage/usage.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 #include "widgets/core/convert.h"
@@ -21,20 +22,41 @@ int complain(const QString& message)
     return badInput;
 }
 
-void declareOptions(QCommandLineParser& parser)
+Usage usage()
 {
-    parser.setApplicationDescription("Shows what export passes do to a PyTorch model. For scripts, see passlens-cli.");
-    parser.addPositionalArgument("FILE", "A .pt2, a recording, printed graphs or an .eeto. Two graphs are compared.",
-                                 "[FILE] [FILE]");
-    parser.addOptions({
-        {"passes", "The passes to run, in order.", "A,B"},
-        {"set", "Set an option of a pass.", "PASS.OPTION=VALUE"},
-        {"model", "Which model of an archive, or which track of a recording.", "NAME"},
-        {"theme", "system, light or dark, for this run.", "NAME"},
-        {"screenshot", "Save the window once the graph is drawn, and exit.", "OUT.png"},
-        {{"h", "help"}, "Show this help."},
-        {"version", "Show the version."},
-    });
+    return {
+        .name = "passlens",
+        .description = "Shows what export passes do to a PyTorch model. For scripts, see passlens-cli.",
+        .footer = "  passlens model.pt2 --passes replace-arange-args\n"
+                  "  passlens before.pt2 after.pt2 --screenshot changes.png\n"
+                  "The exit code is 0 for success, and 2 for bad input or usage.",
+        .options =
+            {
+                {{}, "FILE", "A .pt2, .pte, ETRecord, recording, printed graph or compile spec."},
+                {{}, "OTHER", "A second graph, to compare with the first."},
+                {{"--passes"}, "A,B", "The passes to run, in order."},
+                {{"--set"}, "PASS.OPTION=VALUE", "Set an option of a pass."},
+                {{"--model"}, "NAME", "Which model, method or recorded track of the file."},
+                {{"--theme"}, "system|light|dark", "The colours, for this run."},
+                {{"--screenshot"}, "OUT.png", "Save the window once the graph is drawn, and exit."},
+                {{"-h", "--help"}, "", "Show this help."},
+                {{"--version"}, "", "Show the version."},
+            },
+    };
+}
+
+void declareOptions(QCommandLineParser& parser, const Usage& program)
+{
+    parser.setApplicationDescription(toQt(program.description));
+    for (const Usage::Option& option : program.options) {
+        QStringList names;
+        for (const std::string& flag : option.flags)
+            names << toQt(flag.substr(flag.find_first_not_of('-')));
+        if (names.isEmpty())
+            parser.addPositionalArgument(toQt(option.value), toQt(option.description), toQt("[" + option.value + "]"));
+        else
+            parser.addOption({names, toQt(option.description), toQt(option.value)});
+    }
 }
 
 Pipeline pipelineOf(const QCommandLineParser& parser)
@@ -109,6 +131,9 @@ bool hasDisplay()
 
 int main(int argc, char** argv)
 {
+    if (const std::optional<int> code = describeSelf(usage(), argc, argv))
+        return *code;
+
     // Without a display Qt would abort, even before --help and --screenshot, which need none.
     const bool isHeadless = !hasDisplay();
     if (isHeadless)
@@ -116,10 +141,11 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     QApplication::setApplicationName("passlens");
     QApplication::setApplicationDisplayName("passlens");
+    QApplication::setDesktopFileName("passlens"); // by which Wayland finds the icon
     QApplication::setApplicationVersion(PASSLENS_VERSION);
 
     QCommandLineParser parser;
-    declareOptions(parser);
+    declareOptions(parser, usage());
     if (!parser.parse(QApplication::arguments()))
         return complain(parser.errorText());
     if (parser.isSet("help"))

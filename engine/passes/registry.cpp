@@ -1,5 +1,9 @@
 #include "engine/passes/pass.h"
 
+#include "engine/support/error.h"
+
+#include <algorithm>
+
 namespace passlens {
 
 Pass replaceArangeArgsPass();
@@ -9,9 +13,11 @@ Pass substituteOpsPass();
 Pass guardPaddingPass();
 Pass replaceScatterReducePass();
 
-const std::vector<Pass>& allPasses()
+namespace {
+
+std::vector<Pass>& registeredPasses()
 {
-    static const std::vector<Pass> passes = {
+    static std::vector<Pass> passes = {
         replaceArangeArgsPass(),
         eliminateDeadCodePass(),
         inlineNoGradPass(),
@@ -25,6 +31,23 @@ const std::vector<Pass>& allPasses()
                     "eliminate-dead-code"}},
     };
     return passes;
+}
+
+} // namespace
+
+const std::vector<Pass>& allPasses()
+{
+    return registeredPasses();
+}
+
+void addPass(Pass pass)
+{
+    const auto isKnown = [](const std::string& name) { return std::ranges::count(allPasses(), name, &Pass::name) > 0; };
+    if (isKnown(pass.name))
+        throw Error("there is a pass '{}' already", pass.name);
+    if (const auto stage = std::ranges::find_if_not(pass.stages, isKnown); stage != pass.stages.end())
+        throw Error("{} has a stage '{}', and there is no such pass yet", pass.name, *stage);
+    registeredPasses().push_back(std::move(pass));
 }
 
 } // namespace passlens

@@ -40,8 +40,6 @@ QList<QPolygonF> strokes(Icon which)
         return {line({{6, 3}, {3, 6}, {6, 9}}), line({{3, 6}, {11, 6}, {13, 8}, {13, 11}, {11, 13}, {7, 13}})};
     case Icon::Redo:
         return {line({{10, 3}, {13, 6}, {10, 9}}), line({{13, 6}, {5, 6}, {3, 8}, {3, 11}, {5, 13}, {9, 13}})};
-    case Icon::Logo:
-        return {line({{11.2, 11.2}, {14.6, 14.6}}), line({{7, 4.5}, {7, 9.5}})};
     }
     return {};
 }
@@ -67,7 +65,7 @@ public:
     void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State) override
     {
         const Palette& colors = Theme::palette();
-        const Color ink = m_which == Icon::Logo ? colors.edge : mode == QIcon::Disabled ? colors.border : colors.text;
+        const Color ink = mode == QIcon::Disabled ? colors.border : colors.text;
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         painter->translate(rect.topLeft());
@@ -75,15 +73,8 @@ public:
         painter->setPen(QPen(QColor(ink), 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
         for (const QPolygonF& stroke : strokes(m_which))
             painter->drawPolyline(stroke);
-        if (const double radius = m_which == Icon::Logo ? 5.8 : 4.3; m_which == Icon::Search || m_which == Icon::Logo)
-            painter->drawEllipse(QPointF(7, 7), radius, radius);
-        if (m_which == Icon::Logo) { // a lens on two nodes, one removed and one added
-            painter->setPen(Qt::NoPen);
-            for (const auto& [y, color] : {std::pair(3.7, colors.removed), {7.8, colors.added}}) {
-                painter->setBrush(QColor(color));
-                painter->drawRoundedRect(QRectF(4.2, y, 5.6, 2.5), 0.8, 0.8);
-            }
-        }
+        if (m_which == Icon::Search)
+            painter->drawEllipse(QPointF(7, 7), 4.3, 4.3);
         painter->restore();
     }
 
@@ -96,6 +87,11 @@ private:
 QIcon icon(Icon which)
 {
     return QIcon(new LineIcon(which));
+}
+
+QIcon logo()
+{
+    return QIcon(":/icons/passlens.svg");
 }
 
 } // namespace passlens

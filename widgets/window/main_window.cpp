@@ -51,7 +51,7 @@ MainWindow::MainWindow(Document& document)
     , m_specEditor(new SpecEditor)
     , m_pages(new QStackedLayout)
 {
-    setWindowIcon(icon(Icon::Logo));
+    setWindowIcon(logo());
     setAcceptDrops(true);
     const QSize wanted(1600, 960); // the offscreen platform makes up a small screen
     resize(QGuiApplication::platformName() == "offscreen" ? wanted : wanted.boundedTo(screen()->availableSize()));

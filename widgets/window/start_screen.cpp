@@ -71,7 +71,7 @@ QLabel* label(const QString& text, double scale, bool isMuted)
 StartScreen::StartScreen()
 {
     auto* logo = new QLabel;
-    logo->setPixmap(icon(Icon::Logo).pixmap(QSize(72, 72), devicePixelRatio()));
+    logo->setPixmap(passlens::logo().pixmap(QSize(72, 72), devicePixelRatio()));
     auto* open = new QPushButton(icon(Icon::Open), tr(" Open a Model…"));
     open->setMinimumSize(180, 34);
     connect(open, &QPushButton::clicked, this, &StartScreen::openRequested);

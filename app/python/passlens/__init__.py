@@ -1,4 +1,7 @@
-"""Record an export, and export graph networks with static shapes.
+"""View and rewrite exported programs, record an export, and export graph networks with static shapes.
+
+`view()` opens the window on a graph, and `run()` returns a program rewritten by passes. Both call the
+programs `passlens` and `passlens-cli`, which are installed separately.
 
 Inside `record()`, the graph after each pass goes to a file that the window and `passlens-cli` open.
 
@@ -7,7 +10,10 @@ Inside `substitutions()`, each PyTorch Geometric call whose result depends on th
 this package registers those operators, so that `torch.export.load` accepts a file that holds them.
 """
 
+from passlens._programs import Error
 from passlens._recording import record, snapshot
+from passlens._run import PassWarning, run
 from passlens._scope import replace, restore, substitutions
+from passlens._view import view
 
-__all__ = ["record", "replace", "restore", "snapshot", "substitutions"]
+__all__ = ["Error", "PassWarning", "record", "replace", "restore", "run", "snapshot", "substitutions", "view"]

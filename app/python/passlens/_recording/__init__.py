@@ -52,3 +52,9 @@ def snapshot(graph: Any, label: str) -> None:
     """Adds a `Graph`, `GraphModule` or `ExportedProgram` as a stage. Does nothing outside `record()`."""
     for recorder in _open:
         recorder.snapshot(graph, str(label), caller_location())
+
+
+def record_one(path: str | os.PathLike[str], graph: Any, label: str) -> None:
+    """Writes a recording of this one graph, and adds nothing to those that are open."""
+    with record(path):
+        _open[-1].snapshot(graph, label, caller_location())

@@ -1,0 +1,12 @@
+# CPack runs this on the staged files, to put them as Debian wants them.
+if(NOT CPACK_GENERATOR STREQUAL DEB)
+    return()
+endif()
+file(GLOB shares ${CPACK_TEMPORARY_DIRECTORY}/*/usr/share)
+foreach(share IN LISTS shares)
+    file(GLOB pages ${share}/man/man1/*.1)
+    if(pages)
+        execute_process(COMMAND gzip -9n ${pages} COMMAND_ERROR_IS_FATAL ANY)
+        file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+    endif()
+endforeach()

@@ -1,0 +1,13 @@
+# find_package(passlens) gives passlens::engine. It is a static library, so its users link what it uses.
+include(CMakeFindDependencyMacro)
+find_dependency(fmt)
+find_dependency(simdjson 3.0)
+find_dependency(PkgConfig)
+pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip)
+pkg_check_modules(graphviz QUIET IMPORTED_TARGET libgvc libcgraph)
+if(NOT libzip_FOUND OR NOT graphviz_FOUND)
+    set(passlens_FOUND FALSE)
+    set(passlens_NOT_FOUND_MESSAGE "passlens needs the development files of libzip and Graphviz")
+    return()
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/passlensTargets.cmake)
