@@ -67,7 +67,7 @@ def built(program, folder, partitioner=None, **config):
 def wiring(nodes):
     """For each input and call, the positions of the inputs and calls that it reads, through any views.
 
-    A node is its name, its kind (call, or through for one that does not count), and the names of what it reads.
+    A node is its name, "call" or else "through", and the names of what it reads.
     """
     sources, result = {}, []
     for name, kind, reads in nodes:
@@ -168,4 +168,5 @@ def test_a_record_is_a_sequence(call, tmp_path, devtools):
         "executorch_call_delegate](args = (XnnpackBackend,)"
         in call("print", tmp_path / "record.bin", "--model", "other").stdout
     )
-    assert call("print", tmp_path / "record.bin", "--stop-after", 0).stdout.strip() == str(program.graph)
+    first = call("print", tmp_path / "record.bin", "--graph", "exported_program").stdout
+    assert list(ours(first)) == list(ours(str(program.graph)))
