@@ -38,15 +38,11 @@ std::array<Stage, 2> stagesToCompare(const Request& request)
 std::optional<std::string> changeReport(const Program& after, const Node& one, const Node& other,
                                         const Matching& matching)
 {
-    std::vector<std::optional<NodeId>> inputs;
-    std::vector<std::optional<NodeId>> otherInputs;
-    one.forEachInput([&](NodeId input) { inputs.emplace_back(input); });
-    other.forEachInput([&](NodeId input) { otherInputs.push_back(matching.nodes[indexOf(input)]); });
-    const Changes changes = changesBetween(one, other);
+    const Changes changes = changesBetween(one, other, &matching);
     std::vector<std::string_view> what;
     for (const auto& [word, differs] : {std::pair("dtype", changes.dtype),
                                         {"shape", changes.shape},
-                                        {"args", changes.constants || inputs != otherInputs}}) {
+                                        {"args", changes.constants || changes.isRewired}}) {
         if (differs)
             what.emplace_back(word);
     }
@@ -55,7 +51,7 @@ std::optional<std::string> changeReport(const Program& after, const Node& one, c
     json::Object object("before", json::quoted(one.name));
     object.addString("after", other.name)
         .add("what", json::array(what, json::quoted))
-        .addBool("rewired", inputs != otherInputs);
+        .addBool("rewired", changes.isRewired);
     if (other.graph != GraphId::Top)
         object.addString("graph", after.graph(other.graph).name);
     return object.text();

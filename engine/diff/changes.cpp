@@ -30,8 +30,8 @@ std::vector<const NamedArgument*> inFixedOrder(const Node& node)
     for (const NamedArgument& argument : node.arguments)
         arguments.push_back(&argument);
     if (std::ranges::any_of(node.arguments, &NamedArgument::isKeyword))
-        std::ranges::stable_sort(arguments, {},
-                                 [](const NamedArgument* each) { return each->isKeyword ? each->name : ""; });
+        std::ranges::stable_sort(
+            arguments, {}, [](const NamedArgument* each) { return each->isKeyword ? each->name : std::string_view(); });
     return arguments;
 }
 
@@ -65,6 +65,13 @@ void compareValues(const Value& before, const Value& after, Changes& changes)
 
 } // namespace
 
+std::vector<NodeId> inputsOf(const Node& node)
+{
+    std::vector<NodeId> inputs;
+    node.forEachInput([&](NodeId input) { inputs.push_back(input); });
+    return inputs;
+}
+
 std::string constantsText(const Node& node)
 {
     std::string text;
@@ -75,7 +82,7 @@ std::string constantsText(const Node& node)
     return text;
 }
 
-Changes changesBetween(const Node& before, const Node& after)
+Changes changesBetween(const Node& before, const Node& after, const Matching* matching)
 {
     Changes changes;
     compareValues(*before.value, *after.value, changes);
@@ -83,6 +90,9 @@ Changes changesBetween(const Node& before, const Node& after)
     changes.constants =
         constantsText(before) != constantsText(after) && (!byName(before) || byName(before) != byName(after));
     changes.constants |= !before.attribute.empty() && !after.attribute.empty() && before.attribute != after.attribute;
+    changes.isRewired = !std::ranges::equal(inputsOf(before), inputsOf(after), [&](NodeId old, NodeId now) {
+        return old == (matching ? matching->nodes[indexOf(now)] : now);
+    });
     return changes;
 }
 

@@ -1,20 +1,25 @@
 #pragma once
 
-#include "engine/graph/node.h"
+#include "engine/diff/matching.h"
 
 namespace passlens {
 
-/// How two versions of a node differ, apart from which nodes they read. What only one of them knows, as when
-/// printed text has no types, is no difference.
+/// How two versions of a node differ. What only one of them knows, as when printed text has no types, is no difference.
 struct Changes {
     bool dtype = false;
     bool shape = false;
     bool constants = false; ///< the arguments that are not nodes, or the weight that it stands for
+    bool isRewired = false; ///< it reads other nodes
 
+    /// Whether the node itself differs, whichever nodes it reads.
     bool any() const { return dtype || shape || constants; }
 };
 
-Changes changesBetween(const Node& before, const Node& after);
+/// Without a `matching`, the two nodes' programs share their ids.
+Changes changesBetween(const Node& before, const Node& after, const Matching* matching = nullptr);
+
+/// The nodes that it reads, in order and with repeats.
+std::vector<NodeId> inputsOf(const Node& node);
 
 /// The values of a node's arguments, with "%" for each node. Equal for one call in any file format.
 std::string constantsText(const Node& node);

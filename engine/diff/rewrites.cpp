@@ -5,6 +5,7 @@
 #include "engine/diff/rewrites.h"
 
 #include "engine/diff/changes.h"
+#include "engine/diff/titles.h"
 #include "engine/support/text.h"
 
 #include <fmt/core.h>
@@ -20,78 +21,12 @@ namespace {
 /// A node with more rewired arguments than this joins their rewrites, which spares a copy of it for each.
 constexpr std::size_t mostSeparateRewirings = 16;
 
-std::vector<NodeId> inputsOf(const Node& node)
-{
-    std::vector<NodeId> inputs;
-    node.forEachInput([&](NodeId input) { inputs.push_back(input); });
-    return inputs;
-}
-
 /// Whether the later version has nothing that the earlier one lacks.
 bool looksTheSame(const Node& a, const Node& b)
 {
     const auto path = [](const Node& node) { return node.origin.module ? node.origin.module->path : std::string(); };
     return a.name == b.name && a.target == b.target && a.op == b.op && a.arguments == b.arguments && path(a) == path(b)
            && (a.value == b.value || a.value->text() == b.value->text());
-}
-
-std::string_view kindName(const Node& node, bool isQualified)
-{
-    if (node.op == Node::Op::CallModule) // without the number that tells one observer from the next
-        return std::string_view(node.target)
-            .substr(0, std::max<std::size_t>(node.target.find_last_not_of("0123456789_.") + 1, 1));
-    if (node.isCall())
-        return isQualified ? node.operatorName() : node.shortOperatorName();
-    return node.body ? "nested graph" : node.isWeight() ? "weight" : node.op == Node::Op::Output ? "output" : "input";
-}
-
-/// "sigmoid and mul", "4 permute, 2 view and bmm"
-std::string operatorList(const std::vector<const Node*>& nodes, bool isQualified = false)
-{
-    constexpr std::size_t mostKinds = 4;
-    std::map<std::string_view, std::size_t> counts;
-    std::vector<std::string_view> kinds;
-    for (const Node* node : nodes) {
-        const std::string_view name = kindName(*node, isQualified);
-        if (counts[name]++ == 0)
-            kinds.push_back(name);
-    }
-    std::vector<std::string> parts;
-    std::size_t named = 0;
-    for (const std::string_view kind : std::span(kinds).first(std::min(kinds.size(), mostKinds))) {
-        parts.push_back(counts[kind] > 1 ? fmt::format("{} {}", counts[kind], kind) : std::string(kind));
-        named += counts[kind];
-    }
-    if (named < nodes.size())
-        parts.push_back(counted(nodes.size() - named, "other"));
-    const std::string last = parts.back();
-    parts.pop_back();
-    return parts.empty() ? last : joined(parts) + " and " + last;
-}
-
-std::string titleOf(const Step& step)
-{
-    std::vector<const Node*> removed;
-    std::vector<const Node*> added;
-    for (const Edit& edit : step.edits) {
-        if (!edit.before || !edit.after)
-            (edit.after ? added : removed).push_back(edit.after ? edit.after.get() : edit.before.get());
-    }
-    if (!removed.empty() && !added.empty()) {
-        const bool onlyNamespacesDiffer = operatorList(removed) == operatorList(added);
-        return operatorList(removed, onlyNamespacesDiffer) + " became " + operatorList(added, onlyNamespacesDiffer);
-    }
-    if (const std::vector<const Node*>& some = added.empty() ? removed : added; !some.empty())
-        return operatorList(some) + (some.size() > 1 ? " were " : " was ") + (added.empty() ? "removed" : "inserted");
-
-    const Edit& first = step.edits.front();
-    const Changes changes = changesBetween(*first.before, *first.after);
-    const std::string what = first.after->isCall() ? std::string(first.after->shortOperatorName()) : first.after->name;
-    return what
-           + (changes.constants ? " has other arguments"
-              : changes.dtype   ? " has another dtype"
-              : changes.shape   ? " has another shape"
-                                : " reads other nodes");
 }
 
 class Grouper {
@@ -166,10 +101,8 @@ private:
     {
         const Node& before = m_before.node(id);
         const Node& after = m_after.node(id);
-        const std::vector<NodeId> old = inputsOf(before);
-        const std::vector<NodeId> now = inputsOf(after);
         const Changes changes = changesBetween(before, after);
-        if (!changes.any() && old == now) {
+        if (!changes.any() && !changes.isRewired) {
             if (looksTheSame(before, after))
                 m_after.nodes[indexOf(id)] = m_before.nodes[indexOf(id)];
             else
@@ -177,6 +110,8 @@ private:
             return;
         }
 
+        const std::vector<NodeId> old = inputsOf(before);
+        const std::vector<NodeId> now = inputsOf(after);
         Changed& changed = m_changed[id];
         for (std::size_t slot = 0; old.size() == now.size() && slot < old.size(); ++slot) {
             if (old[slot] == now[slot])

@@ -1,5 +1,7 @@
 #include "engine/diff/union_order.h"
 
+#include "engine/diff/changes.h"
+
 #include <algorithm>
 
 namespace passlens {
@@ -63,19 +65,18 @@ std::vector<NodeId> UnionOrder::extend(const Program& previous, const Program& n
     std::vector<std::vector<NodeId>> newInputs(m_inputs.size());
     std::vector<std::optional<NodeId>> replacements(m_inputs.size());
     for (std::size_t id = 0; id < next.nodes.size(); ++id) {
-        std::vector<NodeId> earlier;
-        if (const Node* node = next.nodes[id] ? previous.find(static_cast<NodeId>(id)) : nullptr)
-            node->forEachInput([&](NodeId input) { earlier.push_back(input); });
+        if (!next.nodes[id])
+            continue;
+        const Node* old = previous.find(static_cast<NodeId>(id));
+        const std::vector<NodeId> earlier = old ? inputsOf(*old) : std::vector<NodeId>();
         std::size_t slot = 0;
-        const auto note = [&](NodeId input) {
+        next.nodes[id]->forEachInput([&](NodeId input) {
             if (!std::ranges::binary_search(m_inputs[id], input))
                 newInputs[id].push_back(input);
             if (slot < earlier.size() && !next.find(earlier[slot]) && !previous.find(input))
                 replacements[indexOf(earlier[slot])] = input;
             ++slot;
-        };
-        if (next.nodes[id])
-            next.nodes[id]->forEachInput(note);
+        });
     }
 
     Walk walk{m_inputs, newInputs, previous};
