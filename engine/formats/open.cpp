@@ -34,6 +34,7 @@ constexpr Reader readers[] = {
     {{0, "PK\x03"}, readPt2},
     {{0, "PK\x05"}, readPt2},
     {{0, "{\"passlens_recording\""}, readRecording},
+    {{0, "\xef\xbb\xbf{\"passlens_recording\""}, readRecording},
     {{3, "\0ET"sv}, readPte}, // with the high byte of the root's offset, which no text has
 };
 
@@ -78,6 +79,9 @@ std::optional<std::string> describeOtherFile(std::string_view start)
         return "the file is empty";
     if (looksLikeOnnx(start))
         return "this is an ONNX model. Open the .pt2 that torch.export.save writes";
+    if (start.find("\"passlens_recording\"") != std::string_view::npos)
+        return "this recording has been edited: it has to start with {\"passlens_recording\", and hold one JSON object "
+               "a line";
     for (const OtherFile& other : otherFiles) {
         if (other.signature.matches(start))
             return fmt::format("this is {}", other.description);

@@ -10,6 +10,10 @@
 namespace passlens {
 namespace {
 
+/// A graph's JSON packs to about a fortieth. A member that is both large and far denser was made to waste memory.
+constexpr std::uint64_t mostExpansion = 250;
+constexpr std::uint64_t harmlessSize = std::uint64_t{4} << 20;
+
 /// Carries a Progress through libzip's C callbacks, which an exception must not cross.
 struct Watcher {
     const Progress& progress;
@@ -26,6 +30,11 @@ struct Watcher {
     }
     static int shouldStop(zip_t*, void* self) { return static_cast<Watcher*>(self)->failure != nullptr; }
 };
+
+bool isBadCopy(int code)
+{
+    return code == ZIP_ER_CRC || code == ZIP_ER_EOF || code == ZIP_ER_INCONS;
+}
 
 bool isContent(std::string_view name)
 {
@@ -63,6 +72,7 @@ ZipArchive::Handle ZipArchive::open(const std::filesystem::path& path, int flags
 
 ZipArchive::ZipArchive(const std::filesystem::path& path)
     : m_handle(open(path, ZIP_RDONLY))
+    , m_size(std::filesystem::file_size(path))
 {
     const zip_int64_t count = zip_get_num_entries(m_handle.get(), 0);
     for (zip_int64_t index = 0; index < count; ++index) {
@@ -80,6 +90,12 @@ std::string ZipArchive::read(const ZipMember& member, std::size_t limit, std::si
 {
     if (member.size > limit)
         throw Error("{} is {} MiB, and the limit is {} MiB", member.name, member.size >> 20, limit >> 20);
+    zip_stat_t stat{};
+    zip_stat_index(m_handle.get(), member.index, 0, &stat);
+    if (member.size > harmlessSize && member.size / mostExpansion > std::min<std::uint64_t>(stat.comp_size, m_size))
+        throw Error("{} would unpack to {} MiB, and the limit is {} times its packed size. If this is a real model, "
+                    "zip it again without compression",
+                    member.name, member.size >> 20, mostExpansion);
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(m_handle.get(), member.index, 0),
                                                                  zip_fclose);
     if (!file)
@@ -107,6 +123,8 @@ void ZipArchive::writeCopy(const std::filesystem::path& path, const std::vector<
     const auto check = [&](bool succeeded) {
         if (watcher.failure && !succeeded)
             std::rethrow_exception(watcher.failure);
+        if (!succeeded && isBadCopy(zip_error_code_zip(zip_get_error(copy.get()))))
+            throw Error("cannot save: the original is damaged, or changed while its weights were being copied");
         if (!succeeded)
             throw Error("cannot save: {}", zip_strerror(copy.get()));
     };

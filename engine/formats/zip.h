@@ -34,7 +34,7 @@ public:
 
     /// The files in it, without folders and without the metadata that macOS adds.
     const std::vector<ZipMember>& members() const { return m_members; }
-    /// A whole member, checked against its CRC. One that is larger than `limit` is refused unread.
+    /// A whole member, checked against its CRC. A zip bomb, or one that is larger than `limit`, is refused unread.
     /// The string has `spare` more bytes of capacity.
     std::string read(const ZipMember& member, std::size_t limit, std::size_t spare = 0) const;
     /// Writes another archive, uncompressed as PyTorch does. Copied members are streamed.
@@ -46,6 +46,7 @@ private:
     static Handle open(const std::filesystem::path& path, int flags);
 
     Handle m_handle;
+    std::uintmax_t m_size;
     std::vector<ZipMember> m_members;
 };
 

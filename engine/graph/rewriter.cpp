@@ -2,10 +2,20 @@
 
 #include "engine/support/text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <stdexcept>
 
 namespace passlens {
+
+std::size_t Rewriter::costOfEditing(const Node& node)
+{
+    constexpr std::size_t manyInputs = 256;
+    std::size_t count = 0;
+    node.forEachInput([&](NodeId) { ++count; });
+    return count > manyInputs ? count : 0;
+}
 
 Rewriter::Rewriter(Program program, Progress progress)
     : m_progress(std::move(progress))
@@ -150,6 +160,10 @@ void Rewriter::store(NodeId id, NodePtr node)
     if (!m_step)
         throw std::logic_error("an edit needs a step");
     NodePtr& slot = m_current.nodes[indexOf(id)];
+    if (slot && node && (m_editingCost += costOfEditing(*node)) > mostEditingCost)
+        throw std::overflow_error(fmt::format(
+            "{} has {} inputs, and {} edits it too often: the limit is {} million inputs over all such edits",
+            node->name, costOfEditing(*node), m_timeline.passes.back().name, mostEditingCost / 1'000'000));
     if (slot)
         slot->forEachInput([&](NodeId input) { m_users[indexOf(input)].erase(id); });
     if (node)

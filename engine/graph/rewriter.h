@@ -13,6 +13,11 @@ namespace passlens {
 /// Misuse, such as erasing a node that still has users, throws std::logic_error.
 class Rewriter {
 public:
+    /// Each edit copies its node. That costs nothing to speak of, unless the node has very many inputs: then it costs
+    /// their number. Past the limit in all, an edit throws std::overflow_error, which Pipeline turns into an Error.
+    static std::size_t costOfEditing(const Node& node);
+    static constexpr std::size_t mostEditingCost = 4'000'000;
+
     explicit Rewriter(Program program, Progress progress = {});
 
     /// The reference stays valid, but goes on showing the node as it was before any later edit.
@@ -66,6 +71,7 @@ private:
     std::optional<Step> m_step;
     std::unordered_map<NodeId, std::size_t> m_editOf; ///< places in m_step->edits
     ModulePtr m_group;
+    std::size_t m_editingCost = 0;
 };
 
 } // namespace passlens

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 namespace passlens {
 namespace {
@@ -120,6 +121,7 @@ std::string Size::text() const
 std::vector<std::string> Size::symbols() const
 {
     std::vector<std::string> found;
+    std::set<std::string> seen;
     std::string word;
     for (const char letter : text() + ' ') {
         if (std::isalnum(static_cast<unsigned char>(letter)) || letter == '_') {
@@ -127,7 +129,7 @@ std::vector<std::string> Size::symbols() const
             continue;
         }
         const bool isName = !word.empty() && std::isalpha(static_cast<unsigned char>(word.front())) && letter != '(';
-        if (isName && std::ranges::find(found, word) == found.end())
+        if (isName && seen.insert(word).second)
             found.push_back(word);
         word.clear();
     }

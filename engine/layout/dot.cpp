@@ -1,4 +1,5 @@
 #include "engine/layout/picture.h"
+#include "engine/support/utf8.h"
 
 #include <fmt/core.h>
 
@@ -15,7 +16,7 @@ std::string literal(std::string_view text)
         else
             result += letter == '\n' ? "\\n" : letter == '&' ? "&amp;" : std::string(1, letter);
     }
-    return result + '"';
+    return asXmlCharacters(result + '"');
 }
 
 std::string dotColor(Color color)

@@ -102,7 +102,11 @@ Timeline Pipeline::run(Program program, const Progress& progress) const
         Rewriter rewriter(std::move(program), progress);
         for (const Pass* pass : stages()) {
             rewriter.beginPass(pass->name);
-            pass->run(rewriter, optionsOf(*pass));
+            try {
+                pass->run(rewriter, optionsOf(*pass));
+            } catch (const std::overflow_error& error) { // a pass would take an Error for a reason to decline
+                throw Error("{}", error.what());
+            }
         }
         return std::move(rewriter).finish();
     });

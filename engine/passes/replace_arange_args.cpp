@@ -66,27 +66,62 @@ void reportLosses(Rewriter& rewriter, NodeId replacement, const Node& original, 
     }
 }
 
-void rewrite(Rewriter& rewriter, NodeId id, bool keepsDtype)
+/// Replaces one or more aranges in one step, which edits each of their readers once.
+void rewrite(Rewriter& rewriter, std::span<const NodeId> aranges, bool keepsDtype)
 {
-    const Node& original = rewriter.node(id);
-    rewriter.beginStep(id, fmt::format("{} is a {} arange, and would turn into integers once the quantizer strips its "
-                                       "keywords. A step of 1.0 keeps it a float.",
-                                       original.name, dtypeName(original.value->dtype)));
-    const ValuePtr value = withDefaults(original.value);
-    const NodeId stepped =
-        rewriter.insertAfter(id, {.target = "torch.ops.aten.arange.start_step",
-                                  .arguments = {{"start", 0}, {"end", original.arguments[0].value}, {"step", 1.0}},
-                                  .value = value,
-                                  .origin = original.origin});
-    const bool isCastBack = keepsDtype && value != original.value;
-    rewriter.replaceUses(id, isCastBack ? castBack(rewriter, stepped, original) : stepped);
-    rewriter.erase(id);
-    reportLosses(rewriter, stepped, original, isCastBack);
+    const Node& first = rewriter.node(aranges.front());
+    std::string reason = fmt::format("{} is a {} arange, and would turn into integers once the quantizer strips its "
+                                     "keywords. A step of 1.0 keeps it a float.",
+                                     first.name, dtypeName(first.value->dtype));
+    if (aranges.size() > 1)
+        reason += fmt::format(" The same goes for {} more.", aranges.size() - 1);
+    rewriter.beginStep(aranges.front(), std::move(reason));
+
+    std::map<NodeId, NodeId> results;
+    std::set<NodeId> readers;
+    for (const NodeId id : aranges) {
+        const Node& original = rewriter.node(id);
+        const ValuePtr value = withDefaults(original.value);
+        const NodeId stepped =
+            rewriter.insertAfter(id, {.target = "torch.ops.aten.arange.start_step",
+                                      .arguments = {{"start", 0}, {"end", original.arguments[0].value}, {"step", 1.0}},
+                                      .value = value,
+                                      .origin = original.origin});
+        const bool isCastBack = keepsDtype && value != original.value;
+        results[id] = isCastBack ? castBack(rewriter, stepped, original) : stepped;
+        reportLosses(rewriter, stepped, original, isCastBack);
+    }
+    for (const NodeId id : aranges)
+        readers.insert(rewriter.users(id).begin(), rewriter.users(id).end());
+    for (const NodeId reader : readers) {
+        Node rewired = rewriter.node(reader);
+        rewired.mapInputs([&](NodeId input) { return results.contains(input) ? results[input] : input; });
+        rewriter.setArguments(reader, std::move(rewired.arguments));
+    }
+    for (const auto& [id, result] : results) {
+        rewriter.replaceUses(id, result);
+        rewriter.erase(id);
+    }
+}
+
+/// Whether a step for each of these would copy a reader with very many inputs too often.
+bool shareWideReader(const Rewriter& rewriter, const std::vector<NodeId>& aranges)
+{
+    std::map<NodeId, std::size_t> edits;
+    for (const NodeId id : aranges) {
+        for (const NodeId reader : rewriter.users(id))
+            ++edits[reader];
+    }
+    std::size_t copiedInputs = 0;
+    for (const auto& each : edits)
+        copiedInputs += each.second * Rewriter::costOfEditing(rewriter.node(each.first));
+    return copiedInputs > Rewriter::mostEditingCost / 4;
 }
 
 void replaceAranges(Rewriter& rewriter, const PassOptions& options)
 {
     for (const GraphId graph : rewriter.graphs()) {
+        std::vector<NodeId> matches;
         for (const NodeId id : rewriter.nodes(graph)) {
             const Node& node = rewriter.node(id);
             if (node.op != Node::Op::CallFunction || !node.target.starts_with("torch.ops.aten.arange."))
@@ -94,7 +129,7 @@ void replaceAranges(Rewriter& rewriter, const PassOptions& options)
             if (std::string reason = reasonToDecline(node); !reason.empty()) {
                 rewriter.decline(id, std::move(reason));
             } else if (graph == GraphId::Top || options.at("nested")) {
-                rewrite(rewriter, id, options.at("keep-dtype"));
+                matches.push_back(id);
             } else {
                 rewriter.decline(id, "It is inside a nested graph, where Qualcomm's pass does not look.");
                 rewriter.report({"arange-nested", Severity::Warning, id,
@@ -103,6 +138,9 @@ void replaceAranges(Rewriter& rewriter, const PassOptions& options)
                                              node.name, rewriter.graphName(graph))});
             }
         }
+        const std::size_t perStep = shareWideReader(rewriter, matches) ? matches.size() : 1;
+        for (std::size_t i = 0; i < matches.size(); i += perStep)
+            rewrite(rewriter, std::span(matches).subspan(i, perStep), options.at("keep-dtype"));
     }
     eliminateDeadCode(rewriter);
 }

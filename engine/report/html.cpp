@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace passlens {
 namespace {
@@ -35,6 +36,10 @@ public:
         , m_outline(std::make_shared<const Outline>(timeline))
         , m_layouter(m_outline)
     {
+        for (const Finding& finding : m_timeline.findings) {
+            if (finding.severity != Severity::Note)
+                m_positionsThatMatter.insert(finding.position);
+        }
     }
 
     std::string write(std::string_view title) &&
@@ -133,10 +138,7 @@ private:
             more == std::string::npos ? "" : std::string_view(first.reason).substr(more == 0 ? 0 : more + 2);
         m_html += fmt::format("<h3>{} <span class=\"muted\">{}</span></h3><p>{}</p>\n", markupEscaped(kind),
                               steps.size() > 1 ? counted(steps.size(), "time") : "", markupEscaped(reason));
-        const bool matters = std::ranges::any_of(m_timeline.findings, [&](const Finding& finding) {
-            return finding.position == steps.front() + 1 && finding.severity != Severity::Note;
-        });
-        if (++m_pictures <= (matters ? 4 : 1) * mostPictures)
+        if (++m_pictures <= (m_positionsThatMatter.contains(steps.front() + 1) ? 4 : 1) * mostPictures)
             m_html += "<figure>" + picture(steps.front()) + "</figure>";
         else
             m_html += "<p class=\"muted\">The picture is left out, to keep the page small.</p>";
@@ -172,6 +174,7 @@ private:
     const Progress& m_progress;
     OutlinePtr m_outline;
     Layouter m_layouter;
+    std::set<std::size_t> m_positionsThatMatter; ///< those with a warning or an error
     std::string m_html;
     std::size_t m_pictures = 0;
 };

@@ -44,6 +44,8 @@ std::string readStart(const fs::path& path, std::size_t limit)
         throw Error("the file cannot be read: {}", lastCause());
     std::string bytes(limit, '\0');
     file.read(bytes.data(), static_cast<std::streamsize>(limit));
+    if (file.bad())
+        throw Error("the file cannot be read: {}", lastCause());
     bytes.resize(file.gcount());
     return bytes;
 }
@@ -61,10 +63,10 @@ std::string readWhole(const fs::path& path, std::size_t limit)
             throw Error("the limit for this kind of file is {} MiB", limit >> 20);
     };
     if (!isStream(path)) {
-        std::error_code ignored;
-        const std::uintmax_t size = fs::file_size(path, ignored);
-        require(size);
-        return readStart(path, size);
+        std::error_code error; // readStart() names the cause
+        const std::uintmax_t size = fs::file_size(path, error);
+        require(error ? 0 : size);
+        return readStart(path, error ? 0 : size);
     }
     std::ifstream pipe(path == "-" ? fs::path() : path, std::ios::binary);
     std::istream& stream = path == "-" ? std::cin : pipe;

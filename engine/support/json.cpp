@@ -1,20 +1,12 @@
 #include "engine/support/json.h"
 
 #include "engine/support/error.h"
+#include "engine/support/number.h"
 #include "engine/support/text.h"
-
-#include <charconv>
+#include "engine/support/utf8.h"
 
 namespace passlens::json {
 namespace {
-
-template <typename T>
-std::optional<T> parsed(std::string_view text)
-{
-    T result{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), result);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(result) : std::nullopt;
-}
 
 template <typename T>
 T expect(std::optional<T> result, const Value& place, std::string_view wanted)
@@ -52,12 +44,12 @@ bool Value::boolean() const
 
 std::int64_t Value::integer() const
 {
-    return expect(parsed<std::int64_t>(raw()), *this, "a 64-bit integer");
+    return expect(numberIn<std::int64_t>(raw()), *this, "a 64-bit integer");
 }
 
 double Value::number() const
 {
-    return expect(parsed<double>(isString() ? raw().substr(1, raw().size() - 2) : raw()), *this, "a number");
+    return expect(numberIn<double>(isString() ? raw().substr(1, raw().size() - 2) : raw()), *this, "a number");
 }
 
 std::string Value::string() const
@@ -140,7 +132,7 @@ std::string quoted(std::string_view text)
         else
             token += byte;
     }
-    return token + '"';
+    return asUtf8(std::move(token) + '"');
 }
 
 } // namespace passlens::json

@@ -5,6 +5,9 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace passlens::json {
 
 namespace ondemand = simdjson::ondemand;
@@ -62,8 +65,6 @@ private:
     {
         if (depth > maxDepth)
             throw Error("the JSON is nested more than {} levels deep", maxDepth);
-        if (m_entries.size() >= maxValues)
-            throw Error("the JSON holds more than {} values", maxValues);
 
         std::string_view token = value.raw_json_token();
         const std::size_t index = m_entries.size();
@@ -119,6 +120,10 @@ Document::Document(std::string text)
     static_assert(padding >= simdjson::SIMDJSON_PADDING);
     if (m_text.size() > maxBytes)
         throw Error("the JSON is larger than {} MiB", maxBytes >> 20);
+    // Every value but the first follows one of these. Counting them refuses a flood before memory is spent on it.
+    const auto opensValue = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
+    if (m_text.size() > maxValues && std::cmp_greater(std::ranges::count_if(m_text, opensValue), maxValues))
+        throw Error("the JSON holds more than {} million values", maxValues / 1'000'000);
     m_text.reserve(m_text.size() + padding);
     Indexer(*this).run();
 }

@@ -1,5 +1,7 @@
 #include "engine/support/text.h"
 
+#include "engine/support/utf8.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -81,7 +83,7 @@ std::string markupEscaped(std::string_view text)
         else
             result += isControl(byte) && byte != '\n' ? ' ' : byte;
     }
-    return result;
+    return asXmlCharacters(std::move(result));
 }
 
 std::string counted(std::size_t count, std::string_view noun)

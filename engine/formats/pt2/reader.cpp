@@ -177,6 +177,8 @@ private:
             node.target.erase(0, 1);
         if (constexpr std::string_view edge = "executorch.exir.dialects.edge."; node.target.starts_with(edge))
             node.target.insert(edge.size(), "_"); // an ETRecord has "ops" where a graph prints "_ops"
+        if (node.target == getItemTarget)
+            record["target"].fail("is getitem, which follows from a node's results and is never saved");
         const std::optional<json::Value> metadata = record.find("metadata");
         node.origin = m_origin = metadata ? m_context.origins.read(*metadata) : Origin();
 

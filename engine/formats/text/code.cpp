@@ -2,8 +2,9 @@
 
 #include "engine/formats/text/forms.h"
 #include "engine/graph/operators.h"
-#include "engine/support/error.h"
 #include "engine/support/text.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -18,15 +19,6 @@ constexpr std::pair<std::string_view, std::string_view> signs[] = {
     {"==", "eq"}, {"!=", "ne"}, {"<", "lt"},      {"<=", "le"},     {">", "gt"},        {">=", "ge"}, {"&", "and_"},
     {"|", "or_"}, {"^", "xor"}, {"<<", "lshift"}, {">>", "rshift"}, {"@", "matmul"},
 };
-
-/// The content of the brackets that open at `open`.
-std::string_view bracketed(std::string_view text, std::size_t open)
-{
-    const std::size_t close = closingBracket(text, open, Syntax::Python);
-    if (close == absent)
-        throw Error("the line is cut short");
-    return text.substr(open + 1, close - open - 1);
-}
 
 /// A node from the end of `name: "f32[2]"`, whatever comes before it.
 Node declared(std::string_view text)
@@ -66,7 +58,8 @@ std::string attributePath(std::string_view text)
 std::string unmangled(std::string_view function)
 {
     constexpr std::string_view edge = "executorch_exir_dialects_edge__ops_";
-    if (!function.starts_with(edge))
+    constexpr std::size_t longestOperator = 256;
+    if (!function.starts_with(edge) || function.size() > longestOperator)
         return std::string(function);
     std::string name(function.substr(edge.size()));
     std::size_t first = name.find('_');
@@ -189,10 +182,7 @@ void readCodeLine(std::string_view line, ProgramDraft& draft, Origin& origin)
         std::string_view results = trimmed(line.substr(word + 7));
         if (results.starts_with(unflatten))
             results = results.substr(unflatten.size(), results.rfind(", self.") - unflatten.size());
-        if (results.find_first_of("([{") == 0)
-            bracketed(results, 0);
-        if (results.find_first_of("([{") == 0 || results == "None" || draft.find(results))
-            draft.add({Node::Op::Output, "output", "output", {{"", parseLiteral(results, Syntax::Python, draft)}}});
+        addOutput(results, draft);
     }
 }
 

@@ -41,23 +41,15 @@ Node::Input inputKindOf(std::string_view name)
                                     : Node::Input::User;
 }
 
-void readReturn(std::string_view line, ProgramDraft& draft)
-{
-    const std::size_t word = line.rfind("return ");
-    if (word == std::string_view::npos || (word > 0 && isNameCharacter(line[word - 1])))
-        return;
-    const std::string_view results = trimmed(line.substr(word + 7));
-    if (results.find_first_of("([{") == 0 && closingBracket(results, 0, Syntax::Python) == std::string_view::npos)
-        throw Error("the line is cut short");
-    if (results.find_first_of("([{") == 0 || results == "None" || draft.find(results)) // and else it is a log's prose
-        draft.add({Node::Op::Output, "output", "output", {{"", parseLiteral(results, Syntax::Python, draft)}}});
-}
-
 void readListingLine(std::string_view line, ProgramDraft& draft, Origin&)
 {
     const std::optional<Head> head = headOf(line);
-    if (!head)
-        return readReturn(line, draft);
+    if (!head) {
+        const std::size_t word = line.rfind("return ");
+        if (word != std::string_view::npos && (word == 0 || !isNameCharacter(line[word - 1])))
+            addOutput(trimmed(line.substr(word + 7)), draft);
+        return;
+    }
 
     constexpr std::string_view opening = "[target=";
     constexpr std::string_view positional = "](args = ";

@@ -1,11 +1,11 @@
 #include "engine/formats/text/literals.h"
 
 #include "engine/support/error.h"
+#include "engine/support/number.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 namespace passlens::text {
 namespace {
@@ -13,12 +13,10 @@ namespace {
 constexpr int maxDepth = 32;
 constexpr std::size_t none = std::string_view::npos;
 
-template <typename T>
-std::optional<T> numberIn(std::string_view text)
+void requireShallow(int depth)
 {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+    if (depth > maxDepth)
+        throw Error("brackets are nested more than {} deep", maxDepth);
 }
 
 /// Calls `visit(position, depth)` for each character outside quotes, until it returns true, and gives that position.
@@ -37,11 +35,18 @@ std::size_t scan(std::string_view text, std::size_t start, Syntax syntax, const 
         } else {
             depth +=
                 (letter == '(' || letter == '[' || letter == '{') - (letter == ')' || letter == ']' || letter == '}');
+            requireShallow(depth);
             if (visit(i, depth))
                 return i;
         }
     }
     return none;
+}
+
+/// Where the bracket at `open` closes, or `none`.
+std::size_t closingBracket(std::string_view text, std::size_t open, Syntax syntax)
+{
+    return scan(text, open, syntax, [](std::size_t, int depth) { return depth == 0; });
 }
 
 std::string_view inside(std::string_view text)
@@ -103,9 +108,12 @@ bool isName(std::string_view text)
            && std::ranges::all_of(text, isNameCharacter);
 }
 
-std::size_t closingBracket(std::string_view text, std::size_t open, Syntax syntax)
+std::string_view bracketed(std::string_view text, std::size_t open)
 {
-    return scan(text, open, syntax, [](std::size_t, int depth) { return depth == 0; });
+    const std::size_t close = closingBracket(text, open, Syntax::Python);
+    if (close == none || close == open)
+        throw Error("the line is cut short");
+    return text.substr(open + 1, close - open - 1);
 }
 
 std::vector<std::string_view> splitItems(std::string_view text, Syntax syntax)
@@ -127,8 +135,7 @@ std::vector<std::string_view> splitItems(std::string_view text, Syntax syntax)
 
 Argument parseLiteral(std::string_view text, Syntax syntax, const ProgramDraft& draft, int depth)
 {
-    if (depth > maxDepth)
-        throw Error("brackets are nested more than {} deep", maxDepth);
+    requireShallow(depth);
     if (text.find_first_of("([{") == 0 && closingBracket(text, 0, syntax) == text.size() - 1)
         return parseSequence(text, syntax, draft, depth);
     if (text.starts_with('%') && isName(text.substr(1)))
@@ -166,12 +173,22 @@ void addArguments(Node& node, std::string_view tuple, std::string_view dict, Syn
     }
 }
 
+void addOutput(std::string_view results, ProgramDraft& draft)
+{
+    if (results.find_first_of("([{") == 0)
+        bracketed(results, 0);
+    else if (results != "None" && !draft.find(results))
+        return;
+    draft.add({Node::Op::Output, "output", "output", {{"", parseLiteral(results, Syntax::Python, draft)}}});
+}
+
 ValuePtr parseType(std::string_view text, int depth)
 {
     const std::size_t open = text.find_first_of("([");
     const std::size_t close = open == none ? none : closingBracket(text, open, Syntax::Graph);
-    if (close == none || depth > maxDepth)
+    if (close == none)
         return Value::none();
+    requireShallow(depth);
     const std::string_view content = text.substr(open + 1, close - open - 1);
     Value value;
     if (open == 0) {

@@ -10,8 +10,8 @@ enum class Syntax {
     Python, ///< nodes are bare names, and strings are quoted
 };
 
-/// Where the bracket at `open` closes, or npos.
-std::size_t closingBracket(std::string_view text, std::size_t open, Syntax syntax);
+/// The content of the brackets that open at `open`, in Python. Throws Error if they do not close.
+std::string_view bracketed(std::string_view text, std::size_t open);
 /// The items of a list without its brackets. Commas inside brackets and quotes do not count.
 std::vector<std::string_view> splitItems(std::string_view text, Syntax syntax);
 
@@ -19,6 +19,8 @@ std::vector<std::string_view> splitItems(std::string_view text, Syntax syntax);
 Argument parseLiteral(std::string_view text, Syntax syntax, const ProgramDraft& draft, int depth = 0);
 /// Adds a call's arguments from a printed tuple and a printed dict.
 void addArguments(Node& node, std::string_view tuple, std::string_view dict, Syntax syntax, const ProgramDraft& draft);
+/// Ends the draft's graph with what follows the word `return`, unless that is a log's prose.
+void addOutput(std::string_view results, ProgramDraft& draft);
 
 /// From an annotation such as `f32[2, s0]`, `Sym(s0)` or `(f32[2], i64[2])`. Value::none() for anything else.
 ValuePtr parseType(std::string_view text, int depth = 0);

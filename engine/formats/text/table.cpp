@@ -1,5 +1,4 @@
 #include "engine/formats/text/forms.h"
-#include "engine/support/error.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
@@ -51,10 +50,8 @@ void readTableLine(std::string_view line, ProgramDraft& draft, Origin&)
     takeCell(row);
     Node node{.op = static_cast<Node::Op>(op - opNames), .name = std::string(takeCell(row))};
     node.target = node.op == Node::Op::CallFunction ? qualified(takeCell(row)) : std::string(takeCell(row));
-    const std::size_t close = closingBracket(row, 0, Syntax::Python);
-    if (close == std::string_view::npos)
-        throw Error("the line is cut short");
-    addArguments(node, row.substr(0, close + 1), trimmed(row.substr(close + 1)), Syntax::Python, draft);
+    const std::size_t length = bracketed(row, 0).size() + 2;
+    addArguments(node, row.substr(0, length), trimmed(row.substr(length)), Syntax::Python, draft);
     draft.add(std::move(node));
 }
 

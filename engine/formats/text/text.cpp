@@ -5,8 +5,8 @@
 
 #include "engine/formats/text/forms.h"
 #include "engine/support/error.h"
-#include "engine/support/json.h"
 #include "engine/support/text.h"
+#include "engine/support/utf8.h"
 
 #include <algorithm>
 #include <utility>
@@ -30,9 +30,7 @@ std::string plainLine(std::string_view line)
         i += isSpace ? 1 : 0;
     }
     plain.resize(length);
-    if (!json::isUtf8(plain))
-        std::ranges::replace_if(plain, [](unsigned char byte) { return byte >= 0x80; }, '?');
-    return plain;
+    return asUtf8(std::move(plain));
 }
 
 class LogReader {
