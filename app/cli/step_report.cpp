@@ -2,6 +2,7 @@
 
 #include "app/cli/terminal.h"
 #include "engine/report/html.h"
+#include "engine/support/error.h"
 #include "engine/support/files.h"
 
 #include <fmt/core.h>
@@ -175,6 +176,10 @@ void writeReport(const Request& request, const TimelinePtr& timeline, std::size_
 {
     if (request.report.empty())
         return;
+    for (const std::string& file : {request.file, request.otherFile, request.output}) {
+        if (std::error_code ignored; std::filesystem::equivalent(request.report, file, ignored))
+            throw Error("{}: the report would overwrite this model", request.report);
+    }
     const auto name = [](const std::string& file) { return std::filesystem::path(file).filename().string(); };
     const std::string title = name(request.file) + (request.otherFile.empty() ? "" : " to " + name(request.otherFile));
     saveFile(request.report, htmlReport(timeline, position, title, ProgressLine().progress()));

@@ -18,6 +18,7 @@ Document::Document()
             m_quiet.start();
     });
     connect(&m_quiet, &QTimer::timeout, this, &Document::checkDisk);
+    connect(&m_saver, &Worker::busyChanged, this, &Document::startNextSave);
 }
 
 Document::Stamp Document::stampOf(const QStringList& paths)
@@ -78,15 +79,26 @@ void Document::load(const Request& request)
 
 void Document::save(const QString& path, std::size_t position)
 {
-    m_saver.start([this, path, position, outline = m_outline](const Progress& progress) -> Worker::Delivery {
-        savePt2(outline->timeline->at(position), toPath(path), progress);
-        return [this, path, position] {
-            // Reloading what we just wrote would throw away the steps that led to it.
-            if (QFileInfo(path) == QFileInfo(this->path()))
-                m_stamp = stampOf(paths());
-            Q_EMIT saved(path, position);
-        };
-    });
+    m_waitingSaves.emplace_back(
+        [this, path, position, outline = m_outline](const Progress& progress) -> Worker::Delivery {
+            savePt2(outline->timeline->at(position), toPath(path), progress);
+            return [this, path, position] {
+                // Reloading what we just wrote would throw away the steps that led to it.
+                if (QFileInfo(path) == QFileInfo(this->path()))
+                    m_stamp = stampOf(paths());
+                Q_EMIT saved(path, position);
+            };
+        });
+    startNextSave();
+}
+
+void Document::startNextSave()
+{
+    if (m_saver.isBusy() || m_waitingSaves.empty()) // a new job would cancel the one that runs
+        return;
+    Worker::Job job = std::move(m_waitingSaves.front());
+    m_waitingSaves.pop_front();
+    m_saver.start(std::move(job));
 }
 
 void Document::watch()

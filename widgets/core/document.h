@@ -8,6 +8,8 @@
 #include <QFileSystemWatcher>
 #include <QTimer>
 
+#include <deque>
+
 namespace passlens {
 
 /// The open model and the passes that run on it. All work is in the background, and a failure changes nothing.
@@ -25,6 +27,7 @@ public:
     /// Also happens by itself when the file changes on disk.
     void reload();
     void setPipeline(const Pipeline& pipeline);
+    /// Waits its turn behind earlier saves.
     void save(const QString& path, std::size_t position);
 
     const QStringList& paths() const { return m_shown.paths; }
@@ -52,6 +55,7 @@ private:
 
     static Stamp stampOf(const QStringList& paths);
     void load(const Request& request);
+    void startNextSave();
     void watch();
     void checkDisk();
 
@@ -61,6 +65,7 @@ private:
     Stamp m_stamp; ///< of the file when it was last read, or saved by us
     QFileSystemWatcher m_watcher;
     QTimer m_quiet; ///< waits for whoever writes the file to finish
+    std::deque<Worker::Job> m_waitingSaves;
     Worker m_loader;
     Worker m_saver;
 };

@@ -85,7 +85,8 @@ QVariant StepsModel::passData(const QModelIndex& index, int role) const
 {
     const PassRun& pass = passAt(index);
     if (role == Qt::DisplayRole)
-        return index.column() == 0 ? toQt(pass.name + "  " + std::to_string(pass.end - pass.begin)) : QString();
+        return index.column() == 0 ? toQt(elided(pass.name, 200) + "  " + std::to_string(pass.end - pass.begin))
+                                   : QString();
     if (role == Qt::ToolTipRole)
         return plainToolTip(pass.name + ": " + counted(pass.end - pass.begin, "step")
                             + (pass.facts.seconds ? ", " + std::to_string(std::lround(1000 * *pass.facts.seconds))

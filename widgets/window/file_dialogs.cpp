@@ -91,7 +91,12 @@ void askToSaveModel(MainWindow& window, bool isFinal)
     const QString ending = position == last ? "-rewritten" : QString("-step-%1").arg(position);
     ask(window, QObject::tr("Save the Model After Step %1 of %2").arg(position).arg(last), {modelType},
         modelFile(window).completeBaseName() + ending,
-        [&window, position](const QString& path) { window.session().document().save(path, position); });
+        [&window, position, outline = window.session().document().outline()](const QString& path) {
+            Document& document = window.session().document();
+            if (document.outline() == outline)
+                return document.save(path, position);
+            Q_EMIT window.failed(QObject::tr("Nothing was saved, since the model changed meanwhile. Save it again."));
+        });
 }
 
 void askToExportSpec(MainWindow& window)

@@ -6,10 +6,11 @@ sequence of stages, and `accuracy` runs them.
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from passlens._recording.accuracy import Settings
+from passlens._recording.destination import Destination
 from passlens._recording.hooks import install
 from passlens._recording.naming import caller_location
 from passlens._recording.recorder import Recorder
@@ -40,12 +41,13 @@ def record(
     if inputs is not None and not accuracy:
         raise ValueError("inputs are only used with accuracy=True")
     with ExitStack() as undo:
-        file = undo.enter_context(open(path, "wb", buffering=0))
+        file = undo.enter_context(closing(Destination(path)))
         recorder = Recorder(Writer(file), Settings(inputs, rtol, atol) if accuracy else None)
         _open.append(recorder)
         undo.callback(_open.remove, recorder)
         install(undo, recorder)
         yield
+        file.replace_earlier()
 
 
 def snapshot(graph: Any, label: str) -> None:

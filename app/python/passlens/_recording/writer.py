@@ -2,13 +2,14 @@
 
 import json
 from json.encoder import encode_basestring_ascii as quote
-from typing import Any, BinaryIO
+from typing import Any
 
 import torch
 from torch import fx
 from torch.export.graph_signature import InputKind, InputSpec
 
 from passlens._recording import spelling
+from passlens._recording.destination import Destination
 from passlens._recording.subjects import Signature, Subject
 
 VERSION = 1
@@ -37,17 +38,14 @@ class _Table:
 
 
 class Writer:
-    """`file` must be unbuffered: each line has to reach the system before the next pass can crash."""
-
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: Destination) -> None:
         self._file = file
         self._strings = _Table()
         self._nodes = _Table()
-        self._broken = False
-        self._line(json.dumps({"passlens_recording": VERSION, "torch": torch.__version__}))
+        self._file.add_line(json.dumps({"passlens_recording": VERSION, "torch": torch.__version__}))
 
     def begin(self, name: str, track: str) -> None:
-        self._line(json.dumps({"begin": name, "track": track}))
+        self._file.add_line(json.dumps({"begin": name, "track": track}))
 
     def stage(self, name: str, track: str, graphs: Graphs | None, details: dict[str, Any]) -> None:
         fields = {"stage": name, "track": track} | {key: v for key, v in details.items() if v is not None}
@@ -58,9 +56,10 @@ class Writer:
         text = json.dumps(fields, separators=(",", ":"))
         if self._nodes.unwritten:
             text = f'{text[:-1]},"nodes":[{",".join(self._nodes.unwritten)}]}}'
-        self._line(text)
+        self._file.add_line(text)
         self._strings.unwritten.clear()
         self._nodes.unwritten.clear()
+        self._file.replace_earlier()
 
     def capture(self, subject: Subject, signature: Signature) -> Graphs:
         """The graph and those nested in it, as indices into the node table."""
@@ -89,15 +88,6 @@ class Writer:
         if spec is not None and spec.kind in _INPUT_KINDS:
             text += f',"input":"{_INPUT_KINDS[spec.kind]}","attribute":{quote(spec.target or "")}'
         return self._nodes.index(text + "}")
-
-    def _line(self, text: str) -> None:
-        if self._broken:
-            return
-        self._broken = True  # stays set if the write fails: only the last line may be torn
-        rest = memoryview(f"{text}\n".encode())
-        while rest:
-            rest = rest[self._file.write(rest) :]
-        self._broken = False
 
 
 def _nested(graph: fx.Graph, module: fx.GraphModule | None) -> dict[str, fx.GraphModule]:
