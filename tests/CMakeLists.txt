@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(passlens_test_support STATIC support/models.cpp)
+add_library(passlens_test_support STATIC support/models.cpp fuzz/exercise.cpp)
 target_link_libraries(passlens_test_support PUBLIC passlens::engine Qt6::Test)
 target_compile_definitions(passlens_test_support PUBLIC QT_NO_KEYWORDS PASSLENS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 if(NOT MSVC)

@@ -5,6 +5,8 @@
 
 #include <QTest>
 
+#include <fstream>
+
 using namespace passlens;
 using namespace passlens::test;
 namespace fs = std::filesystem;
@@ -128,6 +130,7 @@ private Q_SLOTS:
              "nodes[0].inputs[1].arg.as_int should be"},
             {replaced(good, R"("arg": {"as_tensor": {"name": "arange"})", R"("arg": {"as_tensor": {"name": "lost"})"),
              "missing node 'lost'"},
+            {replaced(good, "torch.ops.aten.outer.default", "_operator.getitem"), "is getitem"},
             {replaced(good, R"("major": 8)", R"("major": 99)"), "schema version 99.20 is unknown"},
         };
         for (const auto& [json, cause] : cases) {
@@ -145,6 +148,33 @@ private Q_SLOTS:
             savePt2(timeline->at(position), path);
             QCOMPARE(printGraph(openProgram(path)), printGraph(timeline->at(position)));
         }
+    }
+
+    void refusesWeightsThatChangeDuringTheSave()
+    {
+        const fs::path path = scratchPath("changing.pt2");
+        const std::function<void()> changes[] = {[&] { std::fstream(path).seekp(1000) << "other weights"; },
+                                                 [&] { fs::resize_file(path, 1000); }};
+        for (const auto& change : changes) {
+            saveFile(path, contentOf(rotary));
+            saveFile(scratchPath("kept.pt2"), "earlier work");
+            const Progress meddler([&](auto, auto) { change(); });
+            VERIFY_CONTAINS(errorOf([&] { savePt2(openProgram(path), scratchPath("kept.pt2"), meddler); }),
+                            "changed while its weights were being copied");
+            QCOMPARE(contentOf(scratchPath("kept.pt2")), "earlier work");
+        }
+    }
+
+    void readsTextAsEditorsSaveIt()
+    {
+        const fs::path recording = sourcePath("tests/data/formats/killed-version-1.passlens");
+        const fs::path listing = sourcePath("tests/data/arange/integer.after.txt");
+        for (const auto& [start, path] : {std::pair("\xef\xbb\xbf", recording), {"RESNET18\n", listing}}) {
+            saveFile(scratchPath("edited"), start + contentOf(path));
+            QCOMPARE(printGraph(openProgram(scratchPath("edited"))), printGraph(openProgram(path)));
+        }
+        saveFile(scratchPath("edited"), "```json\n" + contentOf(recording));
+        VERIFY_CONTAINS(errorOf([] { openProgram(scratchPath("edited")); }), "this recording has been edited");
     }
 
     void aFailedSaveLeavesTheOldFile()

@@ -1,0 +1,109 @@
+#include "tests/fuzz/exercise.h"
+
+#include "engine/diff/load.h"
+#include "engine/formats/print.h"
+#include "engine/formats/pt2/pt2.h"
+#include "engine/formats/zip.h"
+#include "engine/graph/search.h"
+#include "engine/layout/layouter.h"
+#include "engine/layout/picture.h"
+#include "engine/report/html.h"
+#include "engine/specs/byte_map.h"
+#include "engine/specs/reading.h"
+#include "engine/specs/spec.h"
+#include "engine/support/error.h"
+#include "engine/support/files.h"
+#include "engine/support/json.h"
+
+namespace fs = std::filesystem;
+
+namespace passlens::test {
+namespace {
+
+void require(bool holds, std::string_view promise)
+{
+    if (!holds)
+        throw std::logic_error(fmt::format("it is not true that {}", promise));
+}
+
+/// Whether `work` ran to its end.
+template <typename Work>
+bool accepts(const Work& work)
+{
+    try {
+        work();
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void show(const TimelinePtr& timeline)
+{
+    const std::size_t end = timeline->steps.size();
+    for (const std::size_t position : {std::size_t{0}, end / 2, end})
+        timeline->at(position).verify();
+    const Program last = timeline->last();
+    for (const GraphId graph : last.graphIds())
+        require(json::isUtf8(printGraph(last, graph)), "a printed graph is UTF-8");
+
+    const auto outline = std::make_shared<const Outline>(timeline);
+    const ScenePtr scene = Layouter(outline).scene({0, end}, Folding(outline), end % 2 == 1);
+    SearchIndex(*timeline).find("x", *scene->comparison);
+    require(json::isUtf8(toSvg(Picture(*scene, {.area = scene->bounds()}))), "a picture is UTF-8");
+    require(json::isUtf8(toDot(*scene, Palette::light())), "DOT is UTF-8");
+    require(json::isUtf8(htmlReport(timeline, std::min<std::size_t>(end, 1), "title")), "a report is UTF-8");
+}
+
+void exerciseModel(const fs::path& file, const fs::path& copy)
+{
+    Pipeline everyPass;
+    for (const Pass& pass : allPasses()) {
+        if (pass.run)
+            everyPass.passes.push_back(pass.name);
+    }
+    TimelinePtr timeline;
+    if (!accepts([&] { timeline = std::make_shared<const Timeline>(loadTimeline({file}, everyPass, {})); }))
+        return;
+    show(timeline);
+    if (timeline->steps.empty() || !accepts([&] { savePt2(timeline->last(), copy); }))
+        return;
+    try {
+        loadTimeline({file, copy}, {}, {}).last().verify();
+    } catch (const Error& error) {
+        require(false, fmt::format("a saved model opens again: {}", error.what()));
+    }
+}
+
+void exerciseSpec(std::string_view bytes)
+{
+    std::optional<Spec> spec;
+    if (!accepts([&] { spec = Spec::decode(bytes); }))
+        return;
+    spec->warnings();
+    spec->python();
+    mapBytes(spec->kind(), bytes);
+    require(accepts([&] { json::Document(spec->json()); }), "a spec's options are JSON");
+    require(accepts([&] {
+                require(readSpec(spec->kind(), spec->encode()).root == readSpec(spec->kind(), bytes).root,
+                        "options survive an export");
+            }),
+            "an exported spec opens again");
+}
+
+} // namespace
+
+void exercise(std::string_view reader, std::string_view bytes, const fs::path& scratchFolder)
+{
+    if (reader == "spec")
+        return exerciseSpec(bytes);
+    const fs::path file = scratchFolder / "input";
+    if (reader == "pt2" && !bytes.starts_with("PK"))
+        ZipArchive(PASSLENS_SOURCE_DIR "/tests/data/arange/integer.pt2")
+            .writeCopy(file, {{"model/models/model.json", nullptr, {&bytes, 1}}}, {});
+    else
+        saveFile(file, bytes);
+    exerciseModel(file, scratchFolder / "copy");
+}
+
+} // namespace passlens::test
