@@ -24,7 +24,14 @@ def test_lintian(debs, user):
     # Without the static library, whose symbols take lintian minutes to read.
     # The project has no licence, maintainer or releases on record.
     unknowable = "no-copyright-file,bogus-mail-host,no-changelog"
-    user("lintian", "--fail-on", "error,warning", "--suppress-tags", unknowable, *(debs[name] for name in PROGRAMS))
+    user(
+        "lintian",
+        "--fail-on",
+        "error,warning",
+        "--suppress-tags",
+        unknowable,
+        *(debs[name] for name in PROGRAMS),
+    )
 
 
 def test_command_line_does_the_main_job(usr, user, tmp_path):
