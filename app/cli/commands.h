@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/timeline.h"
+#include "engine/checks/check.h"
 
 #include <optional>
 #include <string>
@@ -18,10 +18,15 @@ struct Request {
     std::string output;
     std::string graph;
     std::string chipset;
+    std::string target;
+    std::string release;
+    std::string failOn;
     std::vector<std::string> passes;
     std::vector<std::string> settings;
     std::optional<std::size_t> stopAfter;
+    std::optional<std::size_t> maxPartitions;
     bool json = false;
+    bool showsAll = false;
     bool unfold = false;
     bool changesOnly = false;
     bool dark = false;
@@ -35,6 +40,8 @@ void passes(const Request& request);
 void run(const Request& request);
 /// Whether the graphs differ.
 bool diff(const Request& request);
+/// Whether the model fails.
+bool check(const Request& request);
 void history(const Request& request);
 void render(const Request& request);
 void encodeSpec(const Request& request);
@@ -43,6 +50,8 @@ void decodeSpec(const Request& request);
 /// Opens the request's file and runs its passes, with progress on a terminal and warnings on standard error.
 /// The timeline stays until the program ends: taking a large one apart would add a tenth to the run.
 const TimelinePtr& loadTimeline(const Request& request);
+/// From --target, --chipset and --executorch. Without the first two it has no target.
+CheckOptions checkOptions(const Request& request);
 /// The position that --stop-after asks for, or the last one.
 std::size_t finalPosition(const Request& request, const Timeline& timeline);
 

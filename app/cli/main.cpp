@@ -43,8 +43,10 @@ public:
                      "  passlens-cli run model.pt2 --passes replace-arange-args -o fixed.pt2\n"
                      "  passlens-cli render model.pt2 --passes replace-arange-args -o changes.svg\n"
                      "  passlens-cli diff before.txt after.txt --report changes.html\n"
+                     "  passlens-cli check model.pt2 --target enn\n"
                      "  passlens-cli spec encode --chipset E9965 -o options.eeto\n\n"
-                     "The exit code is 0 for success, 1 where diff finds differences, and 2 for bad input or usage.");
+                     "The exit code is 0 for success, 1 where diff finds differences or check finds errors,\n"
+                     "and 2 for bad input or usage.");
 
         addModel(command(m_app, "info", "Summarize a model: its graphs, inputs, outputs and operators", cli::info));
 
@@ -68,6 +70,17 @@ public:
             ->type_name("");
         addReport(diff);
 
+        CLI::App& check = command(m_app, "check", "Predict what a chipset will do with a model",
+                                  [this](const cli::Request& request) { m_exitCode = cli::check(request) ? 1 : 0; });
+        addModel(check);
+        addTarget(check);
+        addPasses(check);
+        check.add_option("--fail-on", m_request.failOn, "The least finding that gives exit code 1; error by default")
+            ->check(CLI::IsMember({"error", "warning", "note"}).description(""))
+            ->type_name("error|warning|note");
+        addCount(check, "--max-partitions", m_request.maxPartitions, "Give exit code 1 for more partitions than this");
+        check.add_flag("--all", m_request.showsAll, "Print each of the findings that repeat");
+
         CLI::App& steps = command(m_app, "steps", "Show what each pass did in a recording or a log", cli::run);
         addModel(steps);
         addReport(steps);
@@ -83,6 +96,7 @@ public:
             command(m_app, "render", "Draw the graph before and after, with changes marked", cli::render);
         addModel(render);
         addPasses(render);
+        addTarget(render);
         addOutput(render, "The picture, as .svg or .dot", "OUT.svg").required();
         render.add_flag("--unfold", m_request.unfold, "Open every group");
         render.add_flag("--changes-only", m_request.changesOnly, "Draw only rewritten nodes and their neighbours");
@@ -150,12 +164,26 @@ private:
 
     CLI::Option& addPasses(CLI::App& app)
     {
+        addCount(app, "--stop-after", m_request.stopAfter, "Stop after this many steps; 0 is the model as it was read");
+        return addPassList(app);
+    }
+
+    static void addCount(CLI::App& app, const char* name, std::optional<std::size_t>& count, const char* description)
+    {
         app.add_option_function<std::size_t>(
-               "--stop-after", [this](std::size_t count) { m_request.stopAfter = count; },
-               "Stop after this many steps; 0 is the model as it was read")
+               name, [&count](std::size_t given) { count = given; }, description)
             ->type_name("N")
             ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
-        return addPassList(app);
+    }
+
+    void addTarget(CLI::App& app)
+    {
+        app.add_option("--target", m_request.target, "enn for Samsung, qnn for Qualcomm, or static for fixed shapes")
+            ->type_name("enn|qnn|static");
+        app.add_option("--chipset", m_request.chipset, "Such as E9965 or SM8650, which also gives the target")
+            ->type_name("NAME");
+        app.add_option("--executorch", m_request.release, "The release whose backend to predict: 1.4 or 1.5 for enn")
+            ->type_name("VERSION");
     }
 
     void addSettings(CLI::App& app, const char* description, const char* form)

@@ -2,6 +2,7 @@
 #include "app/cli/terminal.h"
 #include "engine/layout/layouter.h"
 #include "engine/layout/picture.h"
+#include "engine/layout/placement_map.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 #include "engine/support/json_text.h"
@@ -17,6 +18,7 @@ void render(const Request& request)
     if (extension != ".svg" && extension != ".dot")
         throw Error("{}: the picture's name should end in .svg or .dot", request.output);
 
+    const CheckOptions options = checkOptions(request);
     const TimelinePtr& timeline = loadTimeline(request);
     const std::size_t position = finalPosition(request, *timeline);
     const auto outline = std::make_shared<const Outline>(timeline);
@@ -31,7 +33,13 @@ void render(const Request& request)
     const ScenePtr scene =
         Layouter(outline).scene({0, position}, folding, request.changesOnly, ProgressLine().progress());
     const Palette& palette = request.dark ? Palette::dark() : Palette::light();
-    const View view{.area = scene->bounds().grown(16), .palette = &palette};
+    View view{.area = scene->bounds().grown(16), .palette = &palette};
+    std::array<PlacementMap, 2> placements;
+    for (const Side side : {Side::Before, Side::After}) {
+        if (options.target)
+            placements[indexOf(side)] = {*outline, passlens::check(scene->comparison->program(side), options)};
+        view.placements[indexOf(side)] = &placements[indexOf(side)];
+    }
     saveFile(request.output, extension == ".svg" ? toSvg(Picture(*scene, view)) : toDot(*scene, palette));
 
     if (request.json)

@@ -5,6 +5,7 @@
 #include "widgets/window/main_window.h"
 #include "widgets/window/preferences.h"
 #include "widgets/window/samples.h"
+#include "widgets/window/target_chooser.h"
 
 #include <QApplication>
 #include <QBuffer>
@@ -36,6 +37,7 @@ Usage usage()
                 {{}, "OTHER", "A second graph, to compare with the first."},
                 {{"--passes"}, "A,B", "The passes to run, in order."},
                 {{"--set"}, "PASS.OPTION=VALUE", "Set an option of a pass."},
+                {{"--target"}, "enn|qnn|static", "What to check against. The name of a chipset works too."},
                 {{"--model"}, "NAME", "Which model, method or recorded track of the file."},
                 {{"--theme"}, "system|light|dark", "The colours, for this run."},
                 {{"--screenshot"}, "OUT.png", "Save the window once the graph is drawn, and exit."},
@@ -110,6 +112,8 @@ int run(const QCommandLineParser& parser)
         if (MainWindow::isSpec(file))
             window.openSpec(file);
     }
+    if (parser.isSet("target"))
+        window.targetChooser().choose(parser.value("target"));
     if (files.isEmpty() && preferences::isFirstRun())
         window.openSample(samples().front());
     window.show();

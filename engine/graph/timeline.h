@@ -68,6 +68,8 @@ struct Finding {
     std::string message;
     std::size_t position = 0; ///< it holds from this position on; the Rewriter fills this in
     std::size_t pass = 0; ///< and this, its place in Timeline::passes
+    std::string remedy; ///< what to do about it, where the message does not say
+    std::string remedyPass; ///< the pass of ours that does that
 };
 
 /// A program and the steps that were taken from it. A position counts steps: 0 is the program as read, and

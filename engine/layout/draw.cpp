@@ -1,5 +1,7 @@
 #include "engine/layout/draw.h"
 
+#include "engine/layout/placement_map.h"
+
 namespace passlens {
 namespace {
 
@@ -41,6 +43,15 @@ private:
     bool isMatch(const Scene::Item& item) const
     {
         return m_view.matches && m_view.matches->count(item.begin, item.end) > 0;
+    }
+    bool isSelected(const Scene::Item& item) const
+    {
+        return &item == m_view.selected || (m_view.picked && m_view.picked->count(item.begin, item.end) > 0);
+    }
+    Placement placementOf(const Scene::Item& item) const
+    {
+        const PlacementMap* map = m_view.placements[indexOf(m_view.side)];
+        return map ? map->over(item.begin, item.end) : Placement();
     }
     Color ink(Color color) const { return m_isDimmed && color ? mixed(m_palette.canvas, color, 0.22) : color; }
     /// A length that does not fall below some pixels.
@@ -92,17 +103,17 @@ private:
                 continue;
             const Scene::Item& source = m_scene.items[wire.source];
             const Scene::Item* selected = m_view.selected;
-            const bool isSelected = &source == selected
-                                    || (std::ranges::find(m_selectedInputs, wire.source) != m_selectedInputs.end()
-                                        && wire.firstReader <= selected->begin && selected->begin <= wire.lastReader);
+            const bool isLit = &source == selected
+                               || (std::ranges::find(m_selectedInputs, wire.source) != m_selectedInputs.end()
+                                   && wire.firstReader <= selected->begin && selected->begin <= wire.lastReader);
             m_isDimmed = isDimmed(source.begin, source.end) || isDimmed(wire.firstReader, wire.lastReader + 1);
             const Color color = !wire.sides.isBoth() ? m_palette.of(side == Side::After ? Mark::Added : Mark::Removed)
-                                : isSelected         ? m_palette.selection
+                                : isLit              ? m_palette.selection
                                                      : m_palette.edge;
-            const bool isStrong = (isSelected || !wire.sides.isBoth()) && m_view.zoom >= titleZoom;
+            const bool isStrong = (isLit || !wire.sides.isBoth()) && m_view.zoom >= titleZoom;
             (isStrong ? m_strongLines : m_list.lines)
-                .push_back({wire.curve, ink(color), isSelected && isStrong ? 2.0 : 1.0,
-                            wire.hasArrow && m_view.zoom >= titleZoom});
+                .push_back(
+                    {wire.curve, ink(color), isLit && isStrong ? 2.0 : 1.0, wire.hasArrow && m_view.zoom >= titleZoom});
         }
     }
 
@@ -174,12 +185,14 @@ private:
     {
         Rect rect = item.box(m_view.side);
         const bool standsOut = item.mark != Mark::None || isMatch(item) || &item == m_view.selected;
+        const Color partition = m_palette.of(placementOf(item));
         const double width = atLeast(rect.width, standsOut ? 6 : 2);
         rect = {rect.centerX() - width / 2, rect.y, width, atLeast(rect.height, standsOut ? 3 : 1)};
         box(rect, 0,
-            &item == m_view.selected ? m_palette.selection
-            : isMatch(item)          ? m_palette.match
-                                     : m_palette.of(item.mark));
+            &item == m_view.selected               ? m_palette.selection
+            : isMatch(item)                        ? m_palette.match
+            : item.mark == Mark::None && partition ? partition
+                                                   : m_palette.of(item.mark));
     }
 
     void drawCard(const Scene::Item& item, Color background)
@@ -193,7 +206,7 @@ private:
         const bool isSolid = isLoud && item.mark != Mark::Changed;
         const bool isFloat = card.kind != Card::Kind::Group && !card.tag.empty();
 
-        if (&item == m_view.selected)
+        if (isSelected(item))
             ring(rect, corner, m_palette.selection, 2);
         else if (isMatch(item))
             ring(rect, corner, m_palette.match, 4);
@@ -204,11 +217,11 @@ private:
                               : isFloat               ? m_palette.warning
                                                       : m_palette.border;
         Color header = card.kind == Card::Kind::Chip ? m_palette.card : m_palette.header;
-        const Badge* badge = m_view.side == Side::After ? item.badge : nullptr;
+        const auto [badge, badgeColor] = badgeOf(item);
         if (isSolid)
             header = outline;
-        else if (badge)
-            header = mixed(m_palette.card, colorOf(*badge), 0.4);
+        else if (badgeColor)
+            header = mixed(m_palette.card, badgeColor, 0.4);
         else if (item.mark != Mark::None || isFloat)
             header = mixed(m_palette.card, outline, 0.2);
         else if (card.kind <= Card::Kind::Normalization)
@@ -232,8 +245,8 @@ private:
         drawTitle(card, rect, isSolid ? m_palette.canvas : m_palette.text, isSolid ? m_palette.canvas : outline);
         if (isLoud)
             drawSign(item.mark, rect, background);
-        if (badge)
-            drawBadge(*badge, rect);
+        if (badgeColor)
+            drawBadge(badge, badgeColor, rect);
         if (m_view.zoom >= smallTextZoom)
             drawDetails(card, rect, background);
     }
@@ -250,19 +263,24 @@ private:
             text(card.tag, rect.right() - padding - textWidth(card.tag), y, textSize, tagColor, true);
     }
 
-    /// From teal through amber to vermilion. The badge's text says the same without colour.
-    Color colorOf(const Badge& badge) const
+    /// A target's partition, or else what a recorded pass says. The text tells the same without the colour.
+    std::pair<std::string_view, Color> badgeOf(const Scene::Item& item)
     {
-        return badge.heat < 0.5 ? mixed(m_palette.accent(0), m_palette.accent(1), 2 * badge.heat)
-                                : mixed(m_palette.accent(1), m_palette.removed, 2 * badge.heat - 1);
+        const Placement placement = placementOf(item);
+        if (const Color color = m_palette.of(placement))
+            return {m_view.zoom < titleZoom ? std::string_view() : m_list.labels->emplace_back(placement.text()),
+                    color};
+        if (item.badge && m_view.side == Side::After)
+            return {item.badge->text, m_palette.of(*item.badge)};
+        return {};
     }
 
-    void drawBadge(const Badge& badge, const Rect& rect)
+    void drawBadge(std::string_view label, Color color, const Rect& rect)
     {
-        const double width = textWidth(badge.text) + 10;
+        const double width = textWidth(label) + 10;
         const Rect pill{rect.right() - width + 12, rect.y - 11, width, 15};
-        box(pill, 7.5, mixed(m_palette.card, colorOf(badge), 0.25), colorOf(badge));
-        text(badge.text, pill.x + 5, pill.y + 7.5, textSize, m_palette.text, true);
+        box(pill, 7.5, mixed(m_palette.card, color, 0.25), color);
+        text(label, pill.x + 5, pill.y + 7.5, textSize, m_palette.text, true);
     }
 
     void drawSign(Mark mark, const Rect& rect, Color background)

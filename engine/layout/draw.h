@@ -1,11 +1,17 @@
 #pragma once
 
 #include "engine/layout/palette.h"
+
 #include "engine/layout/scene.h"
+
+#include <list>
 
 namespace passlens {
 
-/// Shapes in scene units, to be painted list by list. Its texts point into the scene that it was made from.
+class PlacementMap;
+
+/// Shapes in scene units, to be painted list by list. Its texts point into the scene that it was made from, or into
+/// `labels`.
 struct DrawList {
     struct Box {
         Rect rect;
@@ -38,6 +44,7 @@ struct DrawList {
     std::vector<Line> lines;
     std::vector<Box> boxes;
     std::vector<Text> texts;
+    std::shared_ptr<std::list<std::string>> labels = std::make_shared<std::list<std::string>>();
 };
 
 /// What to draw of a scene, and how.
@@ -49,6 +56,8 @@ struct View {
     const Scene::Item* selected = nullptr;
     const PlaceSet* matches = nullptr; ///< lit up
     const PlaceSet* traced = nullptr; ///< if there are any, the rest is dimmed
+    const PlaceSet* picked = nullptr; ///< ringed as the selection is
+    std::array<const PlacementMap*, 2> placements{}; ///< by side, a target's partitions
 };
 
 /// The work follows what can be seen: groups outside the area, or too small to show their inside, are not entered.

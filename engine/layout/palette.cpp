@@ -1,5 +1,7 @@
 #include "engine/layout/palette.h"
 
+#include "engine/checks/check.h"
+
 #include <cmath>
 
 namespace passlens {
@@ -70,6 +72,20 @@ Color Palette::of(Mark mark) const
 Color Palette::of(Severity severity) const
 {
     return std::array{muted, warning, removed}[indexOf(severity)];
+}
+
+Color Palette::of(const Badge& badge) const
+{
+    return badge.heat < 0.5 ? mixed(accent(0), accent(1), 2 * badge.heat)
+                            : mixed(accent(1), removed, 2 * badge.heat - 1);
+}
+
+Color Palette::of(const Placement& placement) const
+{
+    if (placement.onCpu > 0)
+        return removed;
+    const std::array unlikeCpu{accent(0), accent(3), accent(4), added};
+    return placement.first == 0 ? 0 : unlikeCpu[(placement.first - 1) % unlikeCpu.size()];
 }
 
 std::string_view signOf(Mark mark)

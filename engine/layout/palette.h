@@ -5,6 +5,8 @@
 
 namespace passlens {
 
+struct Placement;
+
 /// 0xAARRGGBB. Zero is no colour.
 using Color = std::uint32_t;
 
@@ -25,6 +27,10 @@ struct Palette {
 
     Color of(Mark mark) const;
     Color of(Severity severity) const;
+    /// From teal through amber to vermilion.
+    Color of(const Badge& badge) const;
+    /// Vermilion for the CPU, and another colour for each of several partitions in a row. None for nothing.
+    Color of(const Placement& placement) const;
     /// Each pass of a timeline has its own.
     Color accent(std::size_t pass) const { return accents[pass % accents.size()]; }
 };

@@ -70,6 +70,10 @@ struct Scene {
 
     Rect bounds() const { return items.front().rect; }
     NodeId nodeOf(const Item& item) const { return outline->order[item.begin]; }
+    std::vector<NodeId> nodesOf(const Item& item) const
+    {
+        return {outline->order.begin() + item.begin, outline->order.begin() + item.end};
+    }
     /// The leaf that shows a node, which may be a folded group.
     const Item* itemOf(NodeId node) const;
     /// The group's own item, or the folded group around it.

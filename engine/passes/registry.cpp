@@ -1,29 +1,21 @@
 #include "engine/passes/pass.h"
 
 #include "engine/support/error.h"
+#include "engine/support/registered.h"
 
 #include <algorithm>
 
 namespace passlens {
 
-Pass replaceArangeArgsPass();
-Pass eliminateDeadCodePass();
-Pass inlineNoGradPass();
-Pass substituteOpsPass();
-Pass guardPaddingPass();
-Pass replaceScatterReducePass();
-
-namespace {
-
-std::vector<Pass>& registeredPasses()
+static std::vector<Pass>& registeredPasses()
 {
     static std::vector<Pass> passes = {
-        replaceArangeArgsPass(),
-        eliminateDeadCodePass(),
-        inlineNoGradPass(),
-        substituteOpsPass(),
-        guardPaddingPass(),
-        replaceScatterReducePass(),
+        PASSLENS_REGISTERED(Pass, replaceArangeArgsPass),
+        PASSLENS_REGISTERED(Pass, eliminateDeadCodePass),
+        PASSLENS_REGISTERED(Pass, inlineNoGradPass),
+        PASSLENS_REGISTERED(Pass, substituteOpsPass),
+        PASSLENS_REGISTERED(Pass, guardPaddingPass),
+        PASSLENS_REGISTERED(Pass, replaceScatterReducePass),
         {.name = "static-shapes",
          .description = "Turns a graph network that was exported under passlens.substitutions() into ATen operators "
                         "with fixed shapes.",
@@ -32,8 +24,6 @@ std::vector<Pass>& registeredPasses()
     };
     return passes;
 }
-
-} // namespace
 
 const std::vector<Pass>& allPasses()
 {

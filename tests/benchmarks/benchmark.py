@@ -15,13 +15,13 @@ HERE = Path(__file__).parent
 PASSES = ("--passes", "replace-arange-args")
 
 
-def once(*command, code=0):
+def once(*command, codes=(0,)):
     """Seconds, peak MiB and output of a process."""
     start = time.perf_counter()
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) != code:
+    if os.waitstatus_to_exitcode(status) not in codes:
         sys.exit(f"{command} failed: {output}")
     return time.perf_counter() - start, usage.ru_maxrss / 1024, output
 
@@ -89,8 +89,16 @@ class Benchmark:
         renamed = self.scratch / "renamed.pt2"
         make("renamed_and_rewritten", self.model, renamed)
         command = (self.build / "bin/passlens-cli", "diff", self.model, renamed)
-        seconds = statistics.median(once(*command, code=1)[0] for _ in range(7))
+        seconds = statistics.median(once(*command, codes=(1,))[0] for _ in range(7))
         yield "Compare with a renamed and rewritten copy", f"{seconds:.2f} s"
+
+    def check(self):
+        times = []
+        for target in ("enn", "qnn", "static"):
+            command = (self.build / "bin/passlens-cli", "check", self.model, "--target", target, "--json")
+            times.append(statistics.median(once(*command, codes=(0, 1))[0] for _ in range(7)))
+
+        yield "Check: `enn`, `qnn`, `static`", ", ".join(f"{each:.2f} s" for each in times)
 
     def pytorch(self):
         seconds, memory = peer("pytorch", self.model, self.scratch / "torch.pt2")
@@ -124,7 +132,7 @@ class Benchmark:
 
 
 def main():
-    parts = ["own", "compare", "pytorch", "netron", "scale", "weights"]
+    parts = ["own", "compare", "check", "pytorch", "netron", "scale", "weights"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("models", type=Path, nargs="*", help="by default, two are exported")

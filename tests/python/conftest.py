@@ -12,11 +12,11 @@ def cli():
 
 @pytest.fixture(scope="session")
 def call(cli):
-    """Runs passlens-cli, checks its exit code, and returns the finished process."""
+    """Runs passlens-cli, checks its exit code (None for either verdict), and returns the finished process."""
 
     def run(*arguments, code=0):
         done = subprocess.run([cli, *map(str, arguments)], capture_output=True, text=True, check=False)
-        assert done.returncode == code, done.stderr
+        assert done.returncode in ((0, 1) if code is None else (code,)), done.stderr
         return done
 
     return run

@@ -119,8 +119,38 @@ const Scene::Item* Session::selectedItem() const
 void Session::select(const Selection& selection)
 {
     m_isSelectionOwn = selection != Selection();
-    if (m_scene && std::exchange(m_selection, selection) != selection)
+    const bool hadPicked = !m_picked.empty();
+    dropPicked();
+    if (m_scene && (std::exchange(m_selection, selection) != selection || hadPicked))
         Q_EMIT selectionChanged();
+}
+
+void Session::dropPicked()
+{
+    m_picked.clear();
+    m_pickedPlaces = {};
+}
+
+void Session::togglePicked(const std::vector<NodeId>& nodes)
+{
+    if (!isCurrent())
+        return;
+    const bool removes = std::ranges::all_of(nodes, [&](NodeId id) { return m_picked.contains(id); });
+    for (const NodeId id : nodes)
+        removes ? void(m_picked.erase(id)) : void(m_picked.insert(id));
+    m_pickedPlaces = PlaceSet(*m_outline, {m_picked.begin(), m_picked.end()});
+    m_selection = {m_picked.empty() ? std::nullopt : std::optional(removes ? *m_picked.begin() : nodes.back())};
+    m_isSelectionOwn = !m_picked.empty();
+    Q_EMIT selectionChanged();
+}
+
+std::vector<NodeId> Session::selectedNodes() const
+{
+    if (!m_picked.empty())
+        return {m_picked.begin(), m_picked.end()};
+    if (m_selection.node)
+        return {*m_selection.node};
+    return selectedItem() ? m_scene->nodesOf(*selectedItem()) : std::vector<NodeId>();
 }
 
 void Session::reveal(NodeId node)
@@ -188,6 +218,7 @@ void Session::present(const ScenePtr& scene)
         const std::optional<NodeId> node = cause == Cause::Opened ? std::nullopt : m_selection.node;
         m_selection = {node ? namesake(previous->outline->timeline->everything, *node, timeline().everything) : node};
         m_trace.reset();
+        dropPicked();
     }
     const bool isGone = m_selection != Selection() && !selectedItem() && cause != Cause::Reveal;
     if (isGone || (!m_isSelectionOwn && cause <= Cause::Step)) {

@@ -4,6 +4,8 @@
 #include "engine/layout/layouter.h"
 #include "widgets/core/document.h"
 
+#include <set>
+
 namespace passlens {
 
 /// What the user is looking at in a Document: the step, the folds and the selection. Every panel observes this one
@@ -44,6 +46,12 @@ public:
     /// The selection's item in the scene, or null.
     const Scene::Item* selectedItem() const;
     void select(const Selection& selection);
+    /// Adds nodes to those that are picked besides the selection, or takes them out if all are picked already.
+    /// Selecting anything else drops them.
+    void togglePicked(const std::vector<NodeId>& nodes);
+    const PlaceSet& picked() const { return m_pickedPlaces; }
+    /// The picked nodes, or else the selected node or all that are in the selected group.
+    std::vector<NodeId> selectedNodes() const;
     /// Selects a node, opens the groups around it and brings it into view, at another step if it is not in this one.
     void reveal(NodeId node);
 
@@ -68,6 +76,7 @@ private:
     void layOut(Cause cause);
     void present(const ScenePtr& scene);
     void updateTrace();
+    void dropPicked();
     /// Ids mean nothing until the scene of a new outline has arrived.
     bool isCurrent() const { return m_scene && m_scene->outline == m_outline; }
 
@@ -81,6 +90,8 @@ private:
     ScenePtr m_scene;
     Selection m_selection;
     bool m_isSelectionOwn = false; ///< the user made it, so steps leave it alone
+    std::set<NodeId> m_picked;
+    PlaceSet m_pickedPlaces;
     std::optional<std::pair<NodeId, Direction>> m_trace;
     PlaceSet m_traced;
     Worker m_worker;

@@ -60,6 +60,12 @@ void Table::setRowCount(int rows)
     m_model->setRows(rows);
 }
 
+void Table::fitColumns(std::initializer_list<int> columns)
+{
+    for (const int column : columns)
+        setColumnWidth(column, sizeHintForColumn(column) + 14);
+}
+
 void Table::setRowFont(const QFont& font, int padding)
 {
     setFont(font);

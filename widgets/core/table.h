@@ -15,6 +15,8 @@ public:
 
     /// Call whenever the rows have become others.
     void setRowCount(int rows);
+    /// Makes them as wide as their first rows need.
+    void fitColumns(std::initializer_list<int> columns);
     /// Also sets the rows' height from the font.
     void setRowFont(const QFont& font, int padding);
 

@@ -13,8 +13,9 @@
 
 namespace passlens {
 
-GraphPanes::GraphPanes(Session& session, const Finder& finder)
+GraphPanes::GraphPanes(Session& session, const Finder& finder, const Checker& checker)
     : m_session(session)
+    , m_checker(checker)
     , m_panes{makePane(Side::Before, finder), makePane(Side::After, finder)}
     , m_stack(new QStackedLayout)
 {
@@ -28,7 +29,7 @@ GraphPanes::GraphPanes(Session& session, const Finder& finder)
     row->setSpacing(1);
     for (const Pane& pane : m_panes)
         row->addWidget(pane.frame, 1);
-    row->addWidget(new Minimap(session, finder, m_camera));
+    row->addWidget(new Minimap(session, finder, checker, m_camera));
 
     auto* breadcrumb = new Breadcrumb(session, m_camera);
     breadcrumb->setBackgroundRole(QPalette::Window);
@@ -43,6 +44,7 @@ GraphPanes::GraphPanes(Session& session, const Finder& finder)
     setFocusProxy(&view(Side::After));
 
     connect(&Theme::instance(), &Theme::changed, this, &GraphPanes::updateCaptions);
+    connect(&checker, &Checker::changed, this, &GraphPanes::updateCaptions);
     connect(&session, &Session::sceneChanged, this, [this](Session::Cause cause, const ScenePtr& previous) {
         m_panes[0].frame->setVisible(!m_session.timeline().steps.empty());
         updateCaptions();
@@ -53,7 +55,7 @@ GraphPanes::GraphPanes(Session& session, const Finder& finder)
 
 GraphPanes::Pane GraphPanes::makePane(Side side, const Finder& finder)
 {
-    const Pane pane{new QWidget, new QLabel, new GraphView(side, m_session, finder, m_camera)};
+    const Pane pane{new QWidget, new QLabel, new GraphView(side, m_session, finder, m_checker, m_camera)};
     pane.caption->setTextFormat(Qt::RichText);
     pane.caption->setContentsMargins(10, 0, 10, 0);
     pane.caption->setFixedHeight(fontMetrics().height() + 12);
@@ -93,7 +95,10 @@ void GraphPanes::updateCaptions()
                    : part(QString("%1%2 %3").arg(toQt(signOf(mark))).arg(count).arg(word), Theme::palette().of(mark));
     };
     const auto size = [&](Side side) {
-        return part(toQt(counted(comparison.program(side).nodeCount(), "node")), Theme::palette().muted);
+        const std::optional<std::size_t> partitions = m_checker.result(side).partitions;
+        return part(toQt(counted(comparison.program(side).nodeCount(), "node")
+                         + (partitions ? ", " + counted(*partitions, "partition") : "")),
+                    Theme::palette().muted);
     };
     const QString after = comparison.timeline().steps.empty() ? tr("Graph") : tr("After");
     m_panes[0].caption->setText("<b>" + tr("Before") + "</b>" + size(Side::Before)

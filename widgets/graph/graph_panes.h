@@ -13,7 +13,7 @@ class GraphPanes : public QWidget {
     Q_OBJECT
 
 public:
-    GraphPanes(Session& session, const Finder& finder);
+    GraphPanes(Session& session, const Finder& finder, const Checker& checker);
 
     Camera& camera() { return m_camera; }
     GraphView& view(Side side) const { return *m_panes[indexOf(side)].view; }
@@ -30,6 +30,7 @@ private:
     void updateCaptions();
 
     Session& m_session;
+    const Checker& m_checker;
     Camera m_camera;
     std::array<Pane, 2> m_panes;
     QStackedLayout* m_stack;

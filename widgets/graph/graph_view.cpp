@@ -12,10 +12,11 @@
 
 namespace passlens {
 
-GraphView::GraphView(Side side, Session& session, const Finder& finder, Camera& camera)
+GraphView::GraphView(Side side, Session& session, const Finder& finder, const Checker& checker, Camera& camera)
     : m_side(side)
     , m_session(session)
     , m_finder(finder)
+    , m_checker(checker)
     , m_camera(camera)
 {
     setAccessibleName(side == Side::Before ? tr("Graph before") : tr("Graph after"));
@@ -25,6 +26,7 @@ GraphView::GraphView(Side side, Session& session, const Finder& finder, Camera& 
     const auto repaint = qOverload<>(&QWidget::update);
     connect(&camera, &Camera::changed, this, repaint);
     connect(&finder, &Finder::changed, this, repaint);
+    connect(&checker, &Checker::changed, this, repaint);
     connect(&session, &Session::traceChanged, this, repaint);
     connect(&session, &Session::selectionChanged, this, [this] {
         const Scene::Item* item = m_session.selectedItem();
@@ -44,7 +46,9 @@ View GraphView::view() const
             &Theme::palette(),
             m_session.selectedItem(),
             &m_finder.places(),
-            &m_session.traced()};
+            &m_session.traced(),
+            &m_session.picked(),
+            {&m_checker.placements(Side::Before), &m_checker.placements(Side::After)}};
 }
 
 QPoint GraphView::titlePosition(const Scene::Item& item) const
@@ -111,9 +115,11 @@ void GraphView::wheelEvent(QWheelEvent* event)
 
 void GraphView::mousePressEvent(QMouseEvent* event)
 {
-    if (event->button() == Qt::RightButton)
-        return select(itemAt(event->position()));
-    m_grip = event->position();
+    const Scene::Item* item = itemAt(event->position());
+    if (event->button() != Qt::RightButton)
+        m_grip = event->position();
+    else if (!item || m_session.picked().count(item->begin, item->end) == 0)
+        select(item);
 }
 
 void GraphView::mouseMoveEvent(QMouseEvent* event)
@@ -128,8 +134,10 @@ void GraphView::mouseMoveEvent(QMouseEvent* event)
 
 void GraphView::mouseReleaseEvent(QMouseEvent* event)
 {
-    if (m_grip && !m_isDragging && event->button() == Qt::LeftButton)
-        select(itemAt(event->position()));
+    if (m_grip && !m_isDragging && event->button() == Qt::LeftButton) {
+        const Scene::Item* item = itemAt(event->position());
+        event->modifiers().testFlag(Qt::ControlModifier) ? pick(item) : select(item);
+    }
     m_grip.reset();
     m_isDragging = false;
     unsetCursor();
@@ -176,6 +184,15 @@ void GraphView::select(const Scene::Item* item)
         m_session.select({m_session.scene()->nodeOf(*item)});
     else
         m_session.select({.group = item ? item->group : std::nullopt});
+}
+
+void GraphView::pick(const Scene::Item* item)
+{
+    if (!item)
+        return;
+    if (m_session.picked().isEmpty() && m_session.selectedItem() != item)
+        m_session.togglePicked(m_session.selectedNodes());
+    m_session.togglePicked(m_session.scene()->nodesOf(*item));
 }
 
 /// Goes through the leaves in execution order, which reaches every one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/core/checker.h"
 #include "widgets/core/finder.h"
 #include "widgets/graph/camera.h"
 #include "widgets/graph/list_painter.h"
@@ -9,12 +10,12 @@
 namespace passlens {
 
 /// One side of the session's scene. Dragging and the wheel pan, Ctrl with the wheel and pinching zoom, a click
-/// selects and a double click folds.
+/// selects, Ctrl with a click picks several, and a double click folds.
 class GraphView : public QWidget {
     Q_OBJECT
 
 public:
-    GraphView(Side side, Session& session, const Finder& finder, Camera& camera);
+    GraphView(Side side, Session& session, const Finder& finder, const Checker& checker, Camera& camera);
 
     /// What it shows now.
     View view() const;
@@ -36,6 +37,7 @@ private:
     /// Null on the background, which the inside of an open group also is.
     const Scene::Item* itemAt(QPointF pixel) const;
     void select(const Scene::Item* item);
+    void pick(const Scene::Item* item);
     void selectNeighbour(bool isBelow);
     void toggle(const Scene::Item* item);
     QString toolTipAt(QPointF pixel) const;
@@ -43,6 +45,7 @@ private:
     Side m_side;
     Session& m_session;
     const Finder& m_finder;
+    const Checker& m_checker;
     Camera& m_camera;
     ListPainter m_painter;
     std::optional<QPointF> m_grip; ///< where the pointer was, while a button is down

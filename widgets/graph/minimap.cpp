@@ -17,9 +17,10 @@ QRectF toRectF(const Rect& rect)
 
 } // namespace
 
-Minimap::Minimap(const Session& session, const Finder& finder, Camera& camera)
+Minimap::Minimap(const Session& session, const Finder& finder, const Checker& checker, Camera& camera)
     : m_session(session)
     , m_finder(finder)
+    , m_checker(checker)
     , m_camera(camera)
 {
     setAccessibleName(tr("Minimap"));
@@ -30,6 +31,7 @@ Minimap::Minimap(const Session& session, const Finder& finder, Camera& camera)
         update();
     };
     connect(&finder, &Finder::changed, this, invalidate); // also follows every new scene
+    connect(&checker, &Checker::changed, this, invalidate);
     connect(&Theme::instance(), &Theme::changed, this, invalidate);
     connect(&camera, &Camera::changed, this, qOverload<>(&QWidget::update));
 }
@@ -64,9 +66,11 @@ void Minimap::drawOverview()
                 continue;
             QRect rect = transform.mapRect(toRectF(item.box(Side::After))).toRect();
             rect.setSize(rect.size().expandedTo(layer == 0 ? QSize(2, 1) : QSize(6, 3)));
+            const Color partition = colors.of(m_checker.placements(Side::After).over(item.begin, item.end));
             if (std::exchange(last, rect) != rect)
                 painter.fillRect(rect, QColor(layer == 1   ? colors.match
                                               : layer == 2 ? colors.of(item.mark)
+                                              : partition  ? mixed(colors.window, partition, 0.6)
                                                            : colors.border));
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/core/checker.h"
 #include "widgets/core/finder.h"
 #include "widgets/graph/camera.h"
 
@@ -13,7 +14,7 @@ class Minimap : public QWidget {
     Q_OBJECT
 
 public:
-    Minimap(const Session& session, const Finder& finder, Camera& camera);
+    Minimap(const Session& session, const Finder& finder, const Checker& checker, Camera& camera);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -26,6 +27,7 @@ private:
 
     const Session& m_session;
     const Finder& m_finder;
+    const Checker& m_checker;
     Camera& m_camera;
     QImage m_overview; ///< null when it is out of date
 };

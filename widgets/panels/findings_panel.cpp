@@ -3,39 +3,79 @@
 #include "widgets/core/convert.h"
 #include "widgets/core/theme.h"
 
-#include <QHeaderView>
-
 namespace passlens {
 namespace {
 
-enum Column { SeverityColumn, RuleColumn, NodeColumn, MessageColumn, ColumnCount };
+enum Column { SeverityColumn, RuleColumn, NodeColumn, PlaceColumn, CureColumn, MessageColumn, ColumnCount };
+
+/// The end of the module's path, and the source line.
+std::string whereIs(const Node& node)
+{
+    constexpr std::size_t longest = 22;
+    std::string_view path = node.origin.owner() ? std::string_view(node.origin.owner()->path) : "";
+    while (path.size() > longest && path.find('.') != std::string_view::npos)
+        path.remove_prefix(path.find('.') + 1);
+    const std::optional<SourceLine> line = node.origin.sourceLine();
+    return elided(path, longest) + (path.empty() || !line ? "" : ", ") + (line ? elided(line->location(), 28) : "");
+}
 
 } // namespace
 
-FindingsPanel::FindingsPanel(Session& session)
+FindingsPanel::FindingsPanel(Session& session, Checker& checker)
     : Table(tr("Findings"), ColumnCount, [this](int row, int column, int role) { return cell(row, column, role); })
     , m_session(session)
+    , m_checker(checker)
 {
     connect(this, &QAbstractItemView::clicked, this, &FindingsPanel::jump);
     connect(this, &QAbstractItemView::activated, this, &FindingsPanel::jump);
-    connect(&session, &Session::sceneChanged, this, [this] {
-        if (m_timeline == m_session.scene()->outline->timeline)
-            return;
-        m_timeline = m_session.scene()->outline->timeline;
-        setRowCount(static_cast<int>(m_timeline->findings.size()));
-        for (const int column : {SeverityColumn, RuleColumn, NodeColumn})
-            setColumnWidth(column, sizeHintForColumn(column) + 14);
-        Q_EMIT countChanged(model()->rowCount());
-    });
+    connect(&checker, &Checker::changed, this, &FindingsPanel::refresh); // also follows every new timeline
+}
+
+void FindingsPanel::refresh()
+{
+    if (!m_session.scene())
+        return;
+    m_timeline = m_session.scene()->outline->timeline;
+    const std::vector<Finding>& checked = m_checker.result().findings;
+    setRowCount(static_cast<int>(m_timeline->findings.size() + checked.size()));
+    fitColumns({SeverityColumn, RuleColumn, NodeColumn, PlaceColumn});
+    int widest = 0;
+    for (const Finding& finding : checked) {
+        if (m_checker.canCure(finding))
+            widest = std::max(widest, static_cast<int>(finding.remedyPass.size()) + 6);
+    }
+    setColumnHidden(CureColumn, widest == 0);
+    setColumnWidth(CureColumn, widest * fontMetrics().horizontalAdvance('n'));
+    Q_EMIT countChanged(model()->rowCount());
+}
+
+const Finding& FindingsPanel::findingAt(int row) const
+{
+    return isFromPass(row) ? m_timeline->findings[row]
+                           : m_checker.result().findings.at(row - m_timeline->findings.size());
+}
+
+const Node& FindingsPanel::nodeAt(int row) const
+{
+    const NodeId id = findingAt(row).node;
+    return isFromPass(row) ? m_timeline->everything.node(id) : m_session.scene()->comparison->latest(id);
 }
 
 QVariant FindingsPanel::cell(int row, int column, int role) const
 {
-    const Finding& finding = m_timeline->findings[row];
+    const Finding& finding = findingAt(row);
+    const Palette& colors = Theme::palette();
     if (role == Qt::ToolTipRole)
-        return plainToolTip(finding.message);
-    if (role == Qt::ForegroundRole && column <= RuleColumn)
-        return QColor(column == RuleColumn ? Theme::palette().muted : Theme::palette().of(finding.severity));
+        return plainToolTip(finding.message + (finding.remedy.empty() ? "" : "\n" + finding.remedy));
+    if (role == Qt::ForegroundRole && column != NodeColumn && column != MessageColumn)
+        return QColor(column == SeverityColumn ? colors.of(finding.severity)
+                      : column == CureColumn   ? colors.added
+                                               : colors.muted);
+    if (role == Qt::FontRole && column == CureColumn) {
+        QFont link = font();
+        link.setUnderline(true);
+        return link;
+    }
     if (role != Qt::DisplayRole)
         return {};
     switch (column) {
@@ -45,17 +85,23 @@ QVariant FindingsPanel::cell(int row, int column, int role) const
     case RuleColumn:
         return toQt(finding.rule);
     case NodeColumn:
-        return toQt(elided(m_timeline->isComparison ? m_timeline->passes[finding.pass].name
-                                                    : m_timeline->everything.node(finding.node).name,
+        return toQt(elided(m_timeline->isComparison && isFromPass(row) ? m_timeline->passes[finding.pass].name
+                                                                       : nodeAt(row).name,
                            40));
+    case PlaceColumn:
+        return toQt(whereIs(nodeAt(row)));
+    case CureColumn:
+        return m_checker.canCure(finding) ? tr("Run %1").arg(toQt(finding.remedyPass)) : QString();
     default:
-        return toQt(elided(finding.message, 400));
+        return toQt(elided(finding.message + " " + finding.remedy, 400)).trimmed();
     }
 }
 
 void FindingsPanel::jump(const QModelIndex& index)
 {
-    const Finding& finding = m_timeline->findings[index.row()];
+    const Finding finding = findingAt(index.row());
+    if (index.column() == CureColumn && m_checker.canCure(finding))
+        return m_checker.cure(finding.remedyPass);
     const auto editsNode = [&](const Edit& edit) { return edit.id == finding.node; };
     if (finding.position > 0
         && (m_timeline->isComparison || std::ranges::any_of(m_timeline->steps[finding.position - 1].edits, editsNode)))

@@ -6,8 +6,9 @@
 
 namespace passlens {
 
-Inspector::Inspector(Session& session)
+Inspector::Inspector(Session& session, Checker& checker)
     : m_session(session)
+    , m_checker(checker)
 {
     setAccessibleName(tr("Inspector"));
     setFrameShape(NoFrame);
@@ -15,16 +16,21 @@ Inspector::Inspector(Session& session)
     document()->setDocumentMargin(12);
     document()->setDefaultStyleSheet(QString("code { font-family: '%1'; }").arg(Theme::monospace().family()));
     connect(&session, &Session::selectionChanged, this, &Inspector::refresh);
+    connect(&checker, &Checker::changed, this, &Inspector::refresh);
     connect(&Theme::instance(), &Theme::changed, this, &Inspector::refresh);
-    connect(this, &QTextBrowser::anchorClicked, this,
-            [this](const QUrl& url) { m_session.reveal(static_cast<NodeId>(url.path().toUInt())); });
+    connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
+        if (url.scheme() == "pass")
+            m_checker.cure(url.path().toStdString());
+        else
+            m_session.reveal(static_cast<NodeId>(url.path().toUInt()));
+    });
 }
 
 void Inspector::refresh()
 {
     if (!m_session.scene())
         return;
-    if (const QString html = toQt(inspectorPage(*m_session.scene(), m_session.selection()));
+    if (const QString html = toQt(inspectorPage(*m_session.scene(), m_session.selection(), m_checker));
         std::exchange(m_page, html) != html)
         setHtml(html);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/core/session.h"
+#include "widgets/core/checker.h"
 
 #include <QTextBrowser>
 
@@ -11,12 +11,13 @@ class Inspector : public QTextBrowser {
     Q_OBJECT
 
 public:
-    explicit Inspector(Session& session);
+    Inspector(Session& session, Checker& checker);
 
 private:
     void refresh();
 
     Session& m_session;
+    Checker& m_checker;
     QString m_page;
 };
 

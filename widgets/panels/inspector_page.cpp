@@ -16,8 +16,9 @@ constexpr std::size_t mostLinks = 24;
 
 class Page : public PageWriter {
 public:
-    explicit Page(const Scene& scene)
+    Page(const Scene& scene, const Checker& checker)
         : m_scene(scene)
+        , m_checker(checker)
         , m_comparison(*scene.comparison)
         , m_timeline(m_comparison.timeline())
         , m_built(dynamic_cast<const pte::Source*>(m_timeline.initial.source.get()))
@@ -135,13 +136,25 @@ private:
                 declined != pass.declined.end())
                 callout("Left alone by " + pass.name, declined->reason, colors().edge);
         }
-        for (const Finding& finding : m_timeline.findings) {
-            if (finding.node == id)
-                callout(fmt::format("{}: {}", severityName(finding.severity), finding.rule), finding.message,
-                        colors().of(finding.severity));
+        for (const std::vector<Finding>* findings : {&m_timeline.findings, &m_checker.result().findings}) {
+            for (const Finding& finding : *findings) {
+                if (finding.node == id)
+                    describeFinding(finding);
+            }
         }
         if (m_scene.outline->entry(id).isLeftInFloat)
             callout("Left in float", "It does not lie between dequantize and quantize nodes.", colors().warning);
+    }
+
+    void describeFinding(const Finding& finding)
+    {
+        std::string remedy = markupEscaped(finding.remedy);
+        if (m_checker.canCure(finding))
+            remedy = fmt::format("<a href='pass:{}' style='color: {}'>{}</a>", finding.remedyPass, hex(colors().added),
+                                 remedy);
+        callout(fmt::format("{}: {}", severityName(finding.severity), finding.rule), finding.message,
+                colors().of(finding.severity),
+                remedy.empty() ? "" : "<div style='margin-top: 6px'>" + remedy + "</div>");
     }
 
     void describeHistory(NodeId id)
@@ -266,6 +279,7 @@ private:
     }
 
     const Scene& m_scene;
+    const Checker& m_checker;
     const Comparison& m_comparison;
     const Timeline& m_timeline;
     const pte::Source* m_built; ///< null unless the file is a built program
@@ -273,9 +287,9 @@ private:
 
 } // namespace
 
-std::string inspectorPage(const Scene& scene, const Session::Selection& selection)
+std::string inspectorPage(const Scene& scene, const Session::Selection& selection, const Checker& checker)
 {
-    Page page(scene);
+    Page page(scene, checker);
     if (selection.node)
         page.describeNode(*selection.node);
     else if (selection.group)

@@ -56,11 +56,11 @@ void PageWriter::row(std::string_view text, const std::string& html, int textWid
                           colored(elided(text, 40), m_colors.muted), html);
 }
 
-void PageWriter::callout(std::string_view label, std::string_view text, Color color)
+void PageWriter::callout(std::string_view label, std::string_view text, Color color, std::string_view moreHtml)
 {
     block(fmt::format("<table width='100%' cellspacing='0' cellpadding='8' style='margin-top: 10px'><tr>"
-                      "<td bgcolor='{}'><b>{}</b><br>{}</td></tr></table>",
-                      hex(mixed(m_colors.card, color, 0.16)), markupEscaped(label), markupEscaped(text)));
+                      "<td bgcolor='{}'><b>{}</b><br>{}{}</td></tr></table>",
+                      hex(mixed(m_colors.card, color, 0.16)), markupEscaped(label), markupEscaped(text), moreHtml));
 }
 
 } // namespace passlens

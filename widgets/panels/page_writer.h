@@ -24,7 +24,7 @@ public:
     void heading(std::string_view text);
     void note(std::string_view text, Color color);
     void row(std::string_view text, const std::string& html, int textWidth = 84);
-    void callout(std::string_view label, std::string_view text, Color color);
+    void callout(std::string_view label, std::string_view text, Color color, std::string_view moreHtml = {});
 
 private:
     const Palette& m_colors;

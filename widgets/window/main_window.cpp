@@ -4,20 +4,16 @@
 #include "widgets/core/convert.h"
 #include "widgets/core/icons.h"
 #include "widgets/graph/graph_panes.h"
-#include "widgets/panels/error_plot.h"
-#include "widgets/panels/findings_panel.h"
-#include "widgets/panels/inspector.h"
-#include "widgets/panels/passes_panel.h"
-#include "widgets/panels/steps_panel.h"
 #include "widgets/spec/spec_editor.h"
 #include "widgets/window/activity_bar.h"
 #include "widgets/window/banner.h"
+#include "widgets/window/docks.h"
 #include "widgets/window/menus.h"
 #include "widgets/window/preferences.h"
 #include "widgets/window/start_screen.h"
+#include "widgets/window/target_chooser.h"
 
 #include <QBoxLayout>
-#include <QClipboard>
 #include <QDockWidget>
 #include <QDropEvent>
 #include <QFile>
@@ -46,9 +42,11 @@ MainWindow::MainWindow(Document& document)
     : m_document(document)
     , m_session(document)
     , m_finder(m_session)
+    , m_checker(m_session)
     , m_banner(new Banner)
-    , m_panes(new GraphPanes(m_session, m_finder))
+    , m_panes(new GraphPanes(m_session, m_finder, m_checker))
     , m_specEditor(new SpecEditor)
+    , m_targetChooser(new TargetChooser(m_checker, *m_specEditor))
     , m_pages(new QStackedLayout)
 {
     setWindowIcon(logo());
@@ -68,9 +66,10 @@ MainWindow::MainWindow(Document& document)
     m_pages->addWidget(m_panes);
     start->setMinimumSize(1, 1); // its lists must not keep the panes from shrinking
 
-    addPanels();
+    addDocks(*this);
+    m_specDock = findChild<QDockWidget*>("spec");
     addMenus(*this);
-    const std::vector<Worker*> workers{&document.loader(), &document.saver(), &m_session.worker()};
+    const std::vector<Worker*> workers{&document.loader(), &document.saver(), &m_session.worker(), &m_checker.worker()};
     statusBar()->addPermanentWidget(new ActivityBar(workers));
     statusBar()->setSizeGripEnabled(false);
 
@@ -100,60 +99,6 @@ MainWindow::~MainWindow()
     qDeleteAll(findChildren<QDockWidget*>());
     delete findChild<QToolBar*>();
     delete takeCentralWidget();
-}
-
-QDockWidget* MainWindow::addPanel(const QString& name, const QString& title, QWidget* panel, Qt::DockWidgetArea area)
-{
-    auto* dock = new QDockWidget(title, this);
-    dock->setObjectName(name);
-    dock->setFeatures(QDockWidget::DockWidgetMovable | QDockWidget::DockWidgetClosable);
-    dock->setWidget(panel);
-    addDockWidget(area, dock);
-    return dock;
-}
-
-void MainWindow::addPanels()
-{
-    auto* findings = new FindingsPanel(m_session);
-    QDockWidget* passesDock = addPanel("passes", tr("Passes"), new PassesPanel(m_document), Qt::LeftDockWidgetArea);
-    QDockWidget* stepsDock = addPanel("steps", tr("Steps"), new StepsPanel(m_session), Qt::LeftDockWidgetArea);
-    QDockWidget* nodeDock = addPanel("node", tr("Node"), new Inspector(m_session), Qt::RightDockWidgetArea);
-    QDockWidget* findingsDock = addPanel("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
-    m_specDock = addPanel("spec", tr("Spec"), m_specEditor, Qt::RightDockWidgetArea);
-
-    auto* plot = new ErrorPlot(m_session);
-    QDockWidget* plotDock = addPanel("accuracy", tr("Error by Pass"), plot, Qt::BottomDockWidgetArea);
-    plotDock->hide();
-    connect(plot, &ErrorPlot::availabilityChanged, plotDock, [this, plotDock, findingsDock](bool hasMeasurements) {
-        const bool appears = hasMeasurements && plotDock->isHidden();
-        plotDock->setVisible(hasMeasurements);
-        if (appears)
-            resizeDocks({findingsDock, plotDock}, {550, 450}, Qt::Horizontal);
-    });
-    // Our passes do not run on someone else's steps, so their panel makes room, and comes back afterwards.
-    connect(&m_session, &Session::sceneChanged, passesDock, [this, passesDock, stepsDock, wasShown = true]() mutable {
-        const bool applies = !m_session.timeline().isComparison;
-        if (passesDock->isEnabled() == applies)
-            return;
-        passesDock->setEnabled(applies);
-        passesDock->setVisible(std::exchange(wasShown, passesDock->isVisible()) && applies);
-        if (constexpr int roomForTitles = 300; !applies && stepsDock->width() < roomForTitles)
-            resizeDocks({stepsDock}, {roomForTitles}, Qt::Horizontal);
-    });
-
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
-    tabifyDockWidget(nodeDock, m_specDock);
-    nodeDock->raise();
-    resizeDocks({stepsDock, nodeDock}, {230, 320}, Qt::Horizontal);
-    resizeDocks({passesDock, stepsDock, findingsDock}, {230, 600, 90}, Qt::Vertical);
-    findingsDock->hide();
-
-    // It takes room only while it has something to say.
-    connect(findings, &FindingsPanel::countChanged, findingsDock, [findingsDock](int count) {
-        findingsDock->setWindowTitle(count > 0 ? tr("Findings (%1)").arg(count) : tr("Findings"));
-        findingsDock->setVisible(count > 0);
-    });
 }
 
 void MainWindow::showWorkspace()
@@ -217,16 +162,6 @@ void MainWindow::openSample(const Sample& sample)
     attempt([&] { m_document.open({sample.unpack()}, Pipeline::parse(sample.passes)); });
 }
 
-void MainWindow::paste(bool compares)
-{
-    // Two files in turn, so that one pasted graph can be compared with the next.
-    const QString name = compares && m_document.path().endsWith("/pasted.txt") ? "pasted later.txt" : "pasted.txt";
-    attempt([&] {
-        const QString path = saveToCache(name, QGuiApplication::clipboard()->text().toStdString());
-        m_document.open(compares ? QStringList{m_document.path(), path} : QStringList{path});
-    });
-}
-
 void MainWindow::openSpec(const QString& path)
 {
     if (!attempt([&] { m_specEditor->open(path); }))
@@ -238,7 +173,7 @@ void MainWindow::openSpec(const QString& path)
 bool MainWindow::isBusy()
 {
     return m_document.loader().isBusy() || m_document.saver().isBusy() || m_session.worker().isBusy()
-           || m_finder.isBusy();
+           || m_finder.isBusy() || m_checker.worker().isBusy();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/core/checker.h"
 #include "widgets/core/finder.h"
 
 #include <QMainWindow>
@@ -11,9 +12,10 @@ namespace passlens {
 class Banner;
 class GraphPanes;
 class SpecEditor;
+class TargetChooser;
 struct Sample;
 
-/// Puts the panels around one Document. Its menus and toolbar are in menus.cpp.
+/// Puts the panels around one Document. Its menus and toolbar are in menus.cpp, and its docks in docks.cpp.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
@@ -27,14 +29,15 @@ public:
     /// Opens a model or a compile spec, whichever the file holds.
     void open(const QString& path);
     void openSample(const Sample& sample);
-    /// Opens the clipboard's text, or compares the open graph with it.
-    void paste(bool compares);
+
     void openSpec(const QString& path);
     /// Runs `work`, and shows the Error that it throws, if any.
     bool attempt(const std::function<void()>& work);
 
     Session& session() { return m_session; }
     Finder& finder() { return m_finder; }
+    Checker& checker() { return m_checker; }
+    TargetChooser& targetChooser() const { return *m_targetChooser; }
     GraphPanes& panes() const { return *m_panes; }
     SpecEditor& specEditor() const { return *m_specEditor; }
     void showSpecEditor();
@@ -51,17 +54,17 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    QDockWidget* addPanel(const QString& name, const QString& title, QWidget* panel, Qt::DockWidgetArea area);
-    void addPanels();
     void showWorkspace();
     void documentChanged(Document::Change change);
 
     Document& m_document;
     Session m_session;
     Finder m_finder;
+    Checker m_checker;
     Banner* m_banner;
     GraphPanes* m_panes;
     SpecEditor* m_specEditor;
+    TargetChooser* m_targetChooser;
     QStackedLayout* m_pages;
     QDockWidget* m_specDock = nullptr;
     QByteArray m_workspace; ///< the docks' layout, while the start screen has them hidden

@@ -1,21 +1,21 @@
 #include "widgets/window/menus.h"
 
-#include "engine/formats/print.h"
 #include "widgets/core/convert.h"
 #include "widgets/core/icons.h"
 #include "widgets/graph/graph_panes.h"
 #include "widgets/panels/search_bar.h"
 #include "widgets/spec/spec_editor.h"
+#include "widgets/window/clipboard.h"
 #include "widgets/window/file_dialogs.h"
 #include "widgets/window/main_window.h"
+#include "widgets/window/model_chooser.h"
 #include "widgets/window/preferences.h"
 #include "widgets/window/samples.h"
 #include "widgets/window/shortcuts_dialog.h"
+#include "widgets/window/target_chooser.h"
 
 #include <QActionGroup>
 #include <QApplication>
-#include <QClipboard>
-#include <QComboBox>
 #include <QDockWidget>
 #include <QLabel>
 #include <QMenuBar>
@@ -55,7 +55,9 @@ public:
         addStepMenu();
         addViewMenu();
         addHelpMenu();
-        addModelChooser();
+        m_toolBar->addSeparator();
+        m_toolBar->addWidget(&window.targetChooser());
+        addModelChooser(*m_toolBar, m_session.document());
         m_toolBar->addWidget(m_search);
         connect(&m_session, &Session::selectionChanged, this, &Menus::refresh);
         connect(&m_session.document().saver(), &Worker::busyChanged, this, &Menus::refresh);
@@ -116,7 +118,8 @@ private:
 
         m_menu->addSeparator();
         const Condition canSave = [this] {
-            return m_hasModel() && !m_session.timeline().isComparison && !m_session.document().saver().isBusy();
+            return m_hasModel() && !m_session.timeline().isComparison
+                   && m_session.timeline().initial.source->format == "pt2" && !m_session.document().saver().isBusy();
         };
         addButton(add(
                       tr("&Save This Step…"), standard(QKeySequence::Save), [this] { askToSaveModel(m_window, false); },
@@ -148,15 +151,31 @@ private:
         m_window.specEditor().addButtons({undo, redo}, m_specActions);
 
         m_menu->addSeparator();
-        addToGraphs({add(tr("&Copy Node"), standard(QKeySequence::Copy), [this] { copyNode(); }, m_hasNode)});
-        add(tr("Paste a &Graph"), standard(QKeySequence::Paste), [this] { m_window.paste(false); });
-        add(tr("Compare With the Clip&board"), {tr("Ctrl+Shift+V")}, [this] { m_window.paste(true); }, m_hasModel);
+        addToGraphs({add(
+                         tr("&Copy Node"), standard(QKeySequence::Copy), [this] { copyNode(m_window); }, m_hasNode),
+                     add(
+                         tr("Copy as skip_node_&id_set"), {tr("Ctrl+Shift+C")},
+                         [this] { copySkipSet(m_window, SkipSet::NodeIds); }, m_hasSelection),
+                     add(
+                         tr("Copy as skip_node_&op_set"), {tr("Ctrl+Alt+C")},
+                         [this] { copySkipSet(m_window, SkipSet::Operators); }, m_hasSelection)});
+        add(tr("Paste a &Graph"), standard(QKeySequence::Paste), [this] { pasteGraph(m_window, false); });
+        add(
+            tr("Compare With the Clip&board"), {tr("Ctrl+Shift+V")}, [this] { pasteGraph(m_window, true); },
+            m_hasModel);
         m_menu->addSeparator();
         add(
             tr("&Find"), standard(QKeySequence::Find) << Qt::Key_Slash, [this] { m_search->beginSearch(); },
             m_hasModel);
         add(tr("Find &Next"), {Qt::Key_F3}, [this] { m_window.finder().advance(true); }, m_hasModel);
         add(tr("Find &Previous"), {tr("Shift+F3")}, [this] { m_window.finder().advance(false); }, m_hasModel);
+        add(
+            tr("Pick &All Matches"), {tr("Ctrl+Shift+A")},
+            [this] {
+                m_session.select({});
+                m_session.togglePicked(m_window.finder().matches());
+            },
+            m_hasModel);
         add(
             tr("C&lear Search and Trace"), {Qt::Key_Escape},
             [this] {
@@ -237,6 +256,7 @@ private:
             tr("&Fit the Graph"), {Qt::Key_F}, [this, &camera] { camera.fit(m_session.scene()->bounds()); },
             m_hasModel);
         m_menu->addSeparator();
+        add(tr("Choose Tar&get"), {Qt::Key_G}, [this] { m_window.targetChooser().showPopup(); }, m_hasModel);
         add(tr("Edit &Spec"), {Qt::Key_S}, [this] { m_window.showSpecEditor(); });
         QMenu* panels = m_menu->addMenu(tr("&Panels"));
         for (const QDockWidget* dock : m_window.findChildren<QDockWidget*>())
@@ -271,39 +291,6 @@ private:
         })->setMenuRole(QAction::AboutRole);
     }
 
-    /// Appears for an archive with several models, and for a recording with a track for each partition.
-    void addModelChooser()
-    {
-        auto* chooser = new QComboBox;
-        chooser->setAccessibleName(tr("Model or track"));
-        chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-        chooser->setMaximumWidth(260);
-        QAction* place = m_toolBar->addWidget(chooser);
-        place->setVisible(false);
-        Document& document = m_session.document();
-        connect(&document, &Document::changed, this, [&document, chooser, place] {
-            const Source& source = *document.outline()->timeline->initial.source;
-            chooser->clear();
-            for (const std::string& model : source.models)
-                chooser->addItem(toQt(model));
-            chooser->setCurrentText(toQt(source.model));
-            place->setVisible(chooser->count() > 1);
-        });
-        connect(chooser, &QComboBox::textActivated, this,
-                [&document](const QString& model) { document.open(document.paths(), {}, model.toStdString()); });
-    }
-
-    void copyNode()
-    {
-        const Comparison& comparison = *m_session.scene()->comparison;
-        const NodeId id = *m_session.selection().node;
-        const Program& program =
-            comparison.program(comparison.program(Side::After).find(id) ? Side::After : Side::Before);
-        if (program.find(id))
-            QApplication::clipboard()->setText(
-                toQt(printNode(program, program.node(id), program.users()[indexOf(id)].size())));
-    }
-
     void refresh()
     {
         for (const auto& [action, isEnabled] : m_conditions)
@@ -331,6 +318,7 @@ private:
     std::vector<std::pair<QAction*, Condition>> m_conditions;
     Condition m_hasModel = [this] { return m_session.scene() != nullptr; };
     Condition m_hasSteps = [this] { return m_session.stepCount() > 0; };
+    Condition m_hasSelection = [this] { return m_session.selection() != Session::Selection(); };
     Condition m_hasNode = [this] { return m_session.selection().node.has_value(); };
 };
 

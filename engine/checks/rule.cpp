@@ -1,0 +1,70 @@
+#include "engine/checks/rule.h"
+
+#include "engine/passes/substitute/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace passlens {
+
+bool Rule::appliesTo(const Target& target) const
+{
+    return targets.empty() || std::ranges::find(targets, target.name) != targets.end();
+}
+
+bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test)
+{
+    return (value.isTensor() && test(value))
+           || std::ranges::any_of(value.items, [&](const ValuePtr& item) { return anyTensor(*item, test); });
+}
+
+std::vector<Outbreak> outbreaks(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty)
+{
+    std::vector<Outbreak> found;
+    constexpr std::size_t healthy = SIZE_MAX;
+    constexpr std::size_t fromOutside = healthy - 1;
+    std::vector<std::size_t> sources(inspection.program.nodes.size(), healthy); // places in `found`
+    for (const NodeId id : inspection.order) {
+        const Node& node = inspection.program.node(id);
+        std::size_t source = node.op == Node::Op::Placeholder && node.graph != GraphId::Top ? fromOutside : healthy;
+        node.forEachInput([&](NodeId input) { source = std::min(source, sources[indexOf(input)]); });
+        if (node.body) { // its call has the faults of its results
+            sources[indexOf(id)] = fromOutside;
+        } else if (node.op != Node::Op::Output && anyTensor(*node.value, isFaulty)) {
+            if (source == healthy)
+                found.push_back({id});
+            else if (source != fromOutside)
+                ++found[source].heirs;
+            sources[indexOf(id)] = source == healthy ? found.size() - 1 : source;
+        }
+    }
+    return found;
+}
+
+std::string causeIn(const Node& node, std::string_view operatorName)
+{
+    return node.operatorName() == operatorName
+               ? std::string(operatorName)
+               : fmt::format("{} becomes {}, which", node.shortOperatorName(), operatorName);
+}
+
+bool suggestSubstitutions(const Node& node, Finding& finding)
+{
+    const std::string_view name = node.operatorName();
+    if (std::ranges::count(substitutions(), name, &Substitution::operatorName) > 0) {
+        finding.remedy = "Run static-shapes, which replaces it.";
+        finding.remedyPass = "static-shapes";
+        return true;
+    }
+    bool isInsidePyG =
+        name.starts_with("torch_cluster.") || name.starts_with("pyg.") || name.starts_with("torch_scatter.")
+        || (node.origin.stackTrace && node.origin.stackTrace->find("torch_geometric") != std::string::npos);
+    for (const Module* module = node.origin.module.get(); module; module = module->parent.get())
+        isInsidePyG = isInsidePyG || module->type.starts_with("torch_geometric.");
+    if (isInsidePyG)
+        finding.remedy = "It is inside PyG: export under `with passlens.substitutions():`, and then run static-shapes.";
+    return isInsidePyG;
+}
+
+} // namespace passlens

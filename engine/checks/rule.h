@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/checks/check.h"
+#include "engine/checks/edge_graph.h"
+
+#include <functional>
+
+namespace passlens {
+
+/// What a rule looks at.
+struct Inspection {
+    const Program& program;
+    const CheckOptions& options;
+    const Backend* backend; ///< null for a target without a partitioner
+    const std::vector<NodeId>& order; ///< of all graphs
+    const EdgeGraph& edge;
+    const CheckResult& result; ///< with its partitions, placements and CPU operators
+    bool isBuilt; ///< the program has been partitioned, or is a .pte
+};
+
+struct Rule {
+    std::string_view name;
+
+    std::vector<std::string_view> targets; ///< none for all
+    /// In any order, and without the rule's name.
+    std::vector<Finding> (*run)(const Inspection&);
+
+    bool appliesTo(const Target& target) const;
+};
+
+const std::vector<Rule>& allRules();
+
+/// Whether `test` holds for the tensor that a value is, or for one among its items.
+bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test);
+
+struct Outbreak {
+    NodeId node;
+    std::size_t heirs = 0; ///< how many later nodes have the fault from it
+};
+/// The nodes that yield such a tensor and are given none. A nested graph's inputs have it from outside.
+std::vector<Outbreak> outbreaks(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty);
+
+/// "sigmoid" for the node's own operator, and "silu decomposes into sigmoid, which" for one inside it.
+std::string causeIn(const Node& node, std::string_view operatorName);
+
+/// Fills in the remedy for a node that stands in a graph network: our substitutions, or the pass that finishes them.
+/// False for any other node.
+bool suggestSubstitutions(const Node& node, Finding& finding);
+
+} // namespace passlens

@@ -1,0 +1,35 @@
+#include "engine/checks/rule.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace passlens {
+namespace {
+
+std::vector<Finding> findApproximations(const Inspection& inspection)
+{
+    std::vector<Finding> findings;
+    std::set<std::string_view> reported;
+    for (const NodeId id : inspection.edge.approximated) {
+        const std::string_view name = inspection.program.node(id).operatorName();
+        if (inspection.backend && reported.insert(name).second)
+            findings.push_back(
+                {.severity = Severity::Note,
+                 .node = id,
+                 .message = fmt::format("How {} decomposes depends on more than passlens can tell. Its most "
+                                        "common form is assumed, so the counts may be off.",
+                                        name),
+                 .remedy = "For exact counts, check the .pt2 of program.run_decompositions()."});
+    }
+    return findings;
+}
+
+} // namespace
+
+Rule approximateRule()
+{
+    return {"approximate", {}, findApproximations};
+}
+
+} // namespace passlens

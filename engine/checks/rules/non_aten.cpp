@@ -1,0 +1,47 @@
+#include "engine/checks/rule.h"
+
+#include <fmt/core.h>
+
+namespace passlens {
+namespace {
+
+std::vector<Finding> findForeignOperators(const Inspection& inspection)
+{
+    std::vector<Finding> findings;
+    for (const NodeId id : inspection.order) {
+        const Node& node = inspection.program.node(id);
+        const std::string_view name = node.operatorName();
+        // Quantization, arithmetic on sizes and ExecuTorch's own operators are what every backend expects.
+        const bool isNested = name.starts_with("higher_order.");
+        if (!node.isCall() || name.starts_with("aten.") || name.starts_with("quantized_decomposed.")
+            || (kernelOf(name) != Kernel::None && !isNested) || name.ends_with("executorch_call_delegate"))
+            continue;
+        Finding finding{.severity = Severity::Error,
+                        .node = id,
+                        .message = fmt::format("{} is outside ATen, and unknown to an accelerator's compiler.", name),
+                        .remedy = "Write it with ATen operators, or give it a decomposition."};
+        if (name.starts_with("higher_order.wrap")) {
+            const bool isNoGrad = name.ends_with("grad_enabled");
+            finding.severity = Severity::Note;
+            finding.message = fmt::format("{} is outside ATen, but decomposition dissolves it.", name);
+            finding.remedy = isNoGrad ? "Run inline-no-grad to do so now." : "Nothing needs to be done.";
+            finding.remedyPass = isNoGrad ? "inline-no-grad" : "";
+        } else if (isNested) {
+            finding.severity = Severity::Warning;
+            finding.remedy = "Compute both branches and choose with torch.where, or unroll the loop.";
+        } else {
+            suggestSubstitutions(node, finding);
+        }
+        findings.push_back(std::move(finding));
+    }
+    return findings;
+}
+
+} // namespace
+
+Rule nonAtenRule()
+{
+    return {"non-aten", {"static"}, findForeignOperators};
+}
+
+} // namespace passlens

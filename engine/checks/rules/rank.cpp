@@ -1,0 +1,33 @@
+#include "engine/checks/rule.h"
+#include "engine/support/text.h"
+
+#include <fmt/core.h>
+
+namespace passlens {
+namespace {
+
+std::vector<Finding> findHighRanks(const Inspection& inspection)
+{
+    constexpr std::size_t highest = 5;
+    std::vector<Finding> findings;
+    for (const auto [id, heirs] :
+         outbreaks(inspection, [](const Value& tensor) { return tensor.shape.size() > highest; })) {
+        findings.push_back(
+            {.severity = Severity::Error,
+             .node = id,
+             .message = fmt::format("It is {}, and QNN takes no tensor with a rank above {}.{}",
+                                    elided(inspection.program.node(id).value->text(), 80), highest,
+                                    heirs > 0 ? fmt::format(" It passes that on to {}.", counted(heirs, "node")) : ""),
+             .remedy = "Merge neighbouring dimensions, or drop those of size 1."});
+    }
+    return findings;
+}
+
+} // namespace
+
+Rule rankRule()
+{
+    return {"rank", {"qnn"}, findHighRanks};
+}
+
+} // namespace passlens

@@ -1,0 +1,41 @@
+#include "engine/checks/symbols.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace passlens {
+namespace {
+
+std::vector<Finding> findUnboundedSizes(const Inspection& inspection)
+{
+    std::set<std::string_view> unbounded;
+    for (const SymbolRange& range : inspection.program.source->ranges) {
+        if (!range.max)
+            unbounded.insert(range.symbol);
+    }
+    std::vector<Finding> findings;
+    for (const SizeSymbol& symbol : sizeSymbols(inspection)) {
+        if (!unbounded.contains(symbol.name))
+            continue;
+        const Node& node = inspection.program.node(symbol.birth);
+        Finding finding{
+            .severity = Severity::Error,
+            .node = symbol.birth,
+            .message = fmt::format("The size {} has no upper bound, so no memory can be planned for it.", symbol.name),
+            .remedy = node.isCall() ? "Bound it with torch._check(size <= limit)."
+                                    : "Export with a fixed shape, or give its Dim a max."};
+        suggestSubstitutions(node, finding);
+        findings.push_back(std::move(finding));
+    }
+    return findings;
+}
+
+} // namespace
+
+Rule unboundedSizeRule()
+{
+    return {"unbounded-size", {"static"}, findUnboundedSizes};
+}
+
+} // namespace passlens

@@ -1,0 +1,139 @@
+// Choosing a target, with real key and mouse events.
+
+#include "tests/support/window.h"
+#include "widgets/spec/spec_editor.h"
+#include "widgets/window/target_chooser.h"
+
+#include <QAbstractItemModelTester>
+#include <QAbstractItemView>
+#include <QClipboard>
+#include <QLabel>
+#include <QSignalSpy>
+#include <QTest>
+#include <QTextBrowser>
+
+using namespace passlens;
+using namespace passlens::test;
+
+namespace {
+
+const std::filesystem::path rotary = sourcePath("resources/samples/rotary.pt2");
+
+void choose(Window& window, const QString& start)
+{
+    window.press(Qt::Key_G);
+    QAbstractItemView* list = window.find<QComboBox>("Target").view();
+    QVERIFY(list->isVisible());
+    QTest::keyClicks(list, start);
+    QTest::keyClick(list, Qt::Key_Return);
+    window.settle();
+}
+
+/// The first cell among the findings that has this text.
+QModelIndex cellWith(Window& window, const QString& text)
+{
+    const QAbstractItemModel& model = *window.find<QAbstractItemView>("Findings").model();
+    for (int column = 0; column < model.columnCount(); ++column) {
+        if (const QModelIndexList found =
+                model.match(model.index(0, column), Qt::DisplayRole, text, 1, Qt::MatchContains);
+            !found.isEmpty())
+            return found.front();
+    }
+    return {};
+}
+
+bool paneShows(Window& window, Side side, std::string_view label)
+{
+    View view = window.main.panes().view(side).view();
+    view.area = window.scene().bounds();
+    view.zoom = 1;
+    const DrawList list = draw(window.scene(), view);
+    return std::ranges::count(list.texts, label, &DrawList::Text::text) > 0;
+}
+
+} // namespace
+
+class TestTargets : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void init() { Window::resetPreferences(); }
+
+    void aChipsetColoursTheGraphAndSetsTheSpec()
+    {
+        Window window(rotary, {});
+        for (const char* name : {"Findings", "Operators on the CPU"})
+            new QAbstractItemModelTester(window.find<QAbstractItemView>(name).model(), &window.main);
+        QVERIFY(!paneShows(window, Side::After, "P1"));
+        choose(window, "E9965");
+        QCOMPARE(window.main.specEditor().spec().chipset(), "E9965");
+        QVERIFY(paneShows(window, Side::After, "P1") && paneShows(window, Side::After, "CPU"));
+
+        window.clickRow("Operators on the CPU", "costs", 10);
+        const std::string page = window.find<QTextBrowser>("Inspector").toPlainText().toStdString();
+        VERIFY_CONTAINS(page, window.main.checker().result().cpu.front().name);
+        VERIFY_CONTAINS(page, "runs on the CPU");
+
+        const QString earlier = window.find<QLabel>("Partitions").text();
+        QTest::keyClick(&window.find("ExecuTorch release"), Qt::Key_Down);
+        window.settle();
+        QVERIFY(window.find<QLabel>("Partitions").text() != earlier);
+
+        // Undoing in the editor takes the target along.
+        window.main.specEditor().chooseChipset("SM8650");
+        QVERIFY(window.find<QComboBox>("Target").currentText().startsWith("SM8650"));
+        window.main.panes().setFocus();
+        window.press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(window.main.checker().options().chipset, "E9965");
+    }
+
+    void oneClickCuresAndSteppingBackShowsTheProblemAgain()
+    {
+        Window window(rotary, {});
+        choose(window, "Qual");
+        const QModelIndex cure = cellWith(window, "Run replace-arange-args");
+        auto& findings = window.find<QAbstractItemView>("Findings");
+        QTest::mouseClick(findings.viewport(), Qt::LeftButton, {}, findings.visualRect(cure).center());
+        window.settle();
+        QCOMPARE(window.document.pipeline().passes, std::vector<std::string>{"replace-arange-args"});
+        QVERIFY(!cellWith(window, "float-arange").isValid());
+
+        window.main.panes().setFocus();
+        window.press(Qt::Key_Home);
+        QVERIFY(cellWith(window, "float-arange").isValid());
+    }
+
+    void aProgramForAnotherChipsetIsNamed()
+    {
+        Window window(sourcePath("tests/data/programs/enn-E9955.pte"), {});
+        choose(window, "E9965");
+        QVERIFY(cellWith(window, "built for E9955, and the target is E9965").isValid());
+    }
+
+    void pickedNodesAreCopiedForQualcomm()
+    {
+        Window window(sourcePath("tests/data/programs/edge.graph.txt"), {});
+        window.press(Qt::Key_F, Qt::ControlModifier);
+        window.type("gelu");
+        window.press(Qt::Key_Return);
+        QTest::mouseClick(&window.main.panes().view(Side::After), Qt::LeftButton, Qt::ControlModifier,
+                          window.positionOf("aten_add_tensor_1"));
+        window.main.panes().setFocus();
+        window.press(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(QGuiApplication::clipboard()->text(),
+                 "skip_node_id_set={\"aten_add_tensor_1\", \"aten_gelu_default\"}");
+        window.press(Qt::Key_C, Qt::ControlModifier | Qt::AltModifier);
+        QCOMPARE(QGuiApplication::clipboard()->text(), "skip_node_op_set={\"aten.add.Tensor\", \"aten.gelu.default\"}");
+    }
+
+    void otherNamesAreNotCopied()
+    {
+        Window window(rotary);
+        const QSignalSpy failures(&window.main, &MainWindow::failed);
+        window.press(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
+        VERIFY_CONTAINS(failures.value(0).value(0).toString().toStdString(), "edge operators");
+    }
+};
+
+QTEST_MAIN(TestTargets)
+#include "tst_targets.moc"

@@ -1,0 +1,46 @@
+#include "widgets/window/clipboard.h"
+
+#include "engine/formats/print.h"
+#include "widgets/core/convert.h"
+#include "widgets/window/main_window.h"
+#include "widgets/window/samples.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QStatusBar>
+
+namespace passlens {
+
+void copyNode(MainWindow& window)
+{
+    const Comparison& comparison = *window.session().scene()->comparison;
+    const NodeId id = *window.session().selection().node;
+    const Program& program = comparison.program(comparison.program(Side::After).find(id) ? Side::After : Side::Before);
+    if (program.find(id))
+        QGuiApplication::clipboard()->setText(
+            toQt(printNode(program, program.node(id), program.users()[indexOf(id)].size())));
+}
+
+void copySkipSet(MainWindow& window, SkipSet kind)
+{
+    const Session& session = window.session();
+    window.attempt([&] {
+        const std::string text =
+            skipSetText(session.scene()->comparison->program(Side::After), session.selectedNodes(), kind);
+        QGuiApplication::clipboard()->setText(toQt(text));
+        window.statusBar()->showMessage(MainWindow::tr("Copied %1").arg(toQt(elided(text, 120))));
+    });
+}
+
+void pasteGraph(MainWindow& window, bool compares)
+{
+    // Two files in turn, so that one pasted graph can be compared with the next.
+    Document& document = window.session().document();
+    const QString name = compares && document.path().endsWith("/pasted.txt") ? "pasted later.txt" : "pasted.txt";
+    window.attempt([&] {
+        const QString path = saveToCache(name, QGuiApplication::clipboard()->text().toStdString());
+        document.open(compares ? QStringList{document.path(), path} : QStringList{path});
+    });
+}
+
+} // namespace passlens

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/checks/skip_sets.h"
+
+namespace passlens {
+
+class MainWindow;
+
+/// Copies the selected node as its line of the printed graph.
+void copyNode(MainWindow& window);
+/// Copies the selection for Qualcomm's partitioner, or shows why that cannot be done.
+void copySkipSet(MainWindow& window, SkipSet kind);
+/// Opens the clipboard's text, or compares the open graph with it.
+void pasteGraph(MainWindow& window, bool compares);
+
+} // namespace passlens
