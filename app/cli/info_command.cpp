@@ -89,7 +89,7 @@ void printText(const Program& program, const Summary& summary)
     for (const ListedGraph& graph : built ? std::vector<ListedGraph>() : summary.graphs)
         say(fmt::format("Graph     {}: {}", graph.name, counted(graph.nodes, "node")));
     for (const NodeId id : summary.inputs)
-        say(fmt::format("Input     {} {}", program.node(id).name, program.node(id).value->text()));
+        say(trimmed(fmt::format("Input     {} {}", program.node(id).name, program.node(id).value->text())));
     for (const NodeId id : summary.outputs)
         say(fmt::format("Output    {} {}", program.node(id).name, program.node(id).value->text()));
     for (const SymbolRange& range : program.source->ranges)

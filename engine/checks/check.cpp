@@ -63,7 +63,7 @@ void place(const Inspection& inspection, CheckResult& result)
     }
     const Partitions partitions = inspection.isBuilt ? delegatesOf(graph) : partition(graph, isTaken);
     result.partitions = partitions.count;
-    result.placements.resize(inspection.program.nodes.size());
+
     for (std::size_t index = 0; index < graph.calls.size(); ++index) {
         const EdgeGraph::Call& call = graph.calls[index];
         const std::uint32_t number = partitions.numbers[index];
@@ -115,6 +115,7 @@ void Placement::add(const Placement& more)
     first = first == 0 || more.first == 0 ? first + more.first : std::min(first, more.first);
     last = std::max(last, more.last);
     onCpu += more.onCpu;
+    errors += more.errors;
 }
 
 std::string Placement::text() const
@@ -123,7 +124,9 @@ std::string Placement::text() const
                               : first == last ? fmt::format("P{}", first)
                                               : fmt::format("P{}–P{}", first, last);
     const std::string cpu = onCpu == 0 ? "" : onCpu == 1 ? "CPU" : fmt::format("{} CPU", onCpu);
-    return parts + (parts.empty() || cpu.empty() ? "" : " + ") + cpu;
+    const std::string where = parts + (parts.empty() || cpu.empty() ? "" : " + ") + cpu;
+    return errors == 0 ? where
+                       : where + (where.empty() ? "" : ", ") + (errors == 1 ? "error" : counted(errors, "error"));
 }
 
 std::string CheckResult::summary() const
@@ -154,6 +157,7 @@ CheckResult check(const Program& program, const CheckOptions& options, const Pro
         result.caveat = options.target->caveat;
     }
     const Inspection inspection{program, options, backend ? &*backend : nullptr, order, edge, result, isBuilt};
+    result.placements.resize(program.nodes.size());
     if (backend)
         place(inspection, result);
     for (const Rule& rule : allRules()) {
@@ -161,6 +165,7 @@ CheckResult check(const Program& program, const CheckOptions& options, const Pro
             continue;
         for (Finding& finding : rule.run(inspection)) {
             finding.rule = rule.name;
+            result.placements[indexOf(finding.node)].errors += finding.severity == Severity::Error ? 1 : 0;
             result.findings.push_back(std::move(finding));
         }
     }

@@ -34,9 +34,10 @@ struct Placement {
     std::uint32_t first = 0; ///< partitions count from 1, and 0 stands for none
     std::uint32_t last = 0;
     std::uint32_t onCpu = 0; ///< how many operators
+    std::uint32_t errors = 0; ///< among the findings
 
     void add(const Placement& more);
-    /// "P2", "CPU", "P2–P3 + CPU" or "P2–P9 + 12 CPU". Empty for a node that comes to nothing.
+    /// "P2", "CPU", "P2–P3 + CPU" or "P2–P9 + 12 CPU, 2 errors". Empty for a node that comes to nothing.
     std::string text() const;
 };
 
@@ -46,7 +47,7 @@ struct CheckResult {
     std::vector<Finding> findings; ///< in graph order, with a nested graph before its call
     std::optional<std::size_t> partitions; ///< nothing for a target that has no partitioner
     std::vector<CpuOperator> cpu; ///< the costliest first
-    std::vector<Placement> placements; ///< by node; empty without a partitioner
+    std::vector<Placement> placements; ///< by node
 
     /// "3 partitions, 2 operators on the CPU". Empty without a partitioner.
     std::string summary() const;

@@ -82,7 +82,7 @@ Color Palette::of(const Badge& badge) const
 
 Color Palette::of(const Placement& placement) const
 {
-    if (placement.onCpu > 0)
+    if (placement.onCpu > 0 || placement.errors > 0)
         return removed;
     const std::array unlikeCpu{accent(0), accent(3), accent(4), added};
     return placement.first == 0 ? 0 : unlikeCpu[(placement.first - 1) % unlikeCpu.size()];

@@ -29,7 +29,8 @@ struct Palette {
     Color of(Severity severity) const;
     /// From teal through amber to vermilion.
     Color of(const Badge& badge) const;
-    /// Vermilion for the CPU, and another colour for each of several partitions in a row. None for nothing.
+    /// Vermilion for the CPU and for errors, and another colour for each of several partitions in a row. None for
+    /// nothing.
     Color of(const Placement& placement) const;
     /// Each pass of a timeline has its own.
     Color accent(std::size_t pass) const { return accents[pass % accents.size()]; }

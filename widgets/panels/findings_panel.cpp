@@ -3,20 +3,27 @@
 #include "widgets/core/convert.h"
 #include "widgets/core/theme.h"
 
+#include <QHeaderView>
+
 namespace passlens {
 namespace {
 
-enum Column { SeverityColumn, RuleColumn, NodeColumn, PlaceColumn, CureColumn, MessageColumn, ColumnCount };
+enum Column { SeverityColumn, RuleColumn, NodeColumn, MessageColumn, PlaceColumn, CureColumn, ColumnCount };
 
 /// The end of the module's path, and the source line.
 std::string whereIs(const Node& node)
 {
-    constexpr std::size_t longest = 22;
+    constexpr std::size_t longest = 14;
     std::string_view path = node.origin.owner() ? std::string_view(node.origin.owner()->path) : "";
     while (path.size() > longest && path.find('.') != std::string_view::npos)
         path.remove_prefix(path.find('.') + 1);
     const std::optional<SourceLine> line = node.origin.sourceLine();
-    return elided(path, longest) + (path.empty() || !line ? "" : ", ") + (line ? elided(line->location(), 28) : "");
+    return elided(path, longest) + (path.empty() || !line ? "" : ", ") + (line ? elided(line->location(), 24) : "");
+}
+
+QString cureText(const Finding& finding)
+{
+    return FindingsPanel::tr("Run %1").arg(toQt(finding.remedyPass));
 }
 
 } // namespace
@@ -26,6 +33,8 @@ FindingsPanel::FindingsPanel(Session& session, Checker& checker)
     , m_session(session)
     , m_checker(checker)
 {
+    horizontalHeader()->setStretchLastSection(false);
+    horizontalHeader()->setSectionResizeMode(MessageColumn, QHeaderView::Stretch);
     connect(this, &QAbstractItemView::clicked, this, &FindingsPanel::jump);
     connect(this, &QAbstractItemView::activated, this, &FindingsPanel::jump);
     connect(&checker, &Checker::changed, this, &FindingsPanel::refresh); // also follows every new timeline
@@ -39,13 +48,14 @@ void FindingsPanel::refresh()
     const std::vector<Finding>& checked = m_checker.result().findings;
     setRowCount(static_cast<int>(m_timeline->findings.size() + checked.size()));
     fitColumns({SeverityColumn, RuleColumn, NodeColumn, PlaceColumn});
+    setColumnWidth(PlaceColumn, std::min(columnWidth(PlaceColumn), 30 * fontMetrics().averageCharWidth()));
     int widest = 0;
     for (const Finding& finding : checked) {
         if (m_checker.canCure(finding))
-            widest = std::max(widest, static_cast<int>(finding.remedyPass.size()) + 6);
+            widest = std::max(widest, fontMetrics().horizontalAdvance(cureText(finding)) + 14);
     }
     setColumnHidden(CureColumn, widest == 0);
-    setColumnWidth(CureColumn, widest * fontMetrics().horizontalAdvance('n'));
+    setColumnWidth(CureColumn, widest);
     Q_EMIT countChanged(model()->rowCount());
 }
 
@@ -91,7 +101,7 @@ QVariant FindingsPanel::cell(int row, int column, int role) const
     case PlaceColumn:
         return toQt(whereIs(nodeAt(row)));
     case CureColumn:
-        return m_checker.canCure(finding) ? tr("Run %1").arg(toQt(finding.remedyPass)) : QString();
+        return m_checker.canCure(finding) ? cureText(finding) : QString();
     default:
         return toQt(elided(finding.message + " " + finding.remedy, 400)).trimmed();
     }

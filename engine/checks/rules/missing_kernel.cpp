@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace passlens {
@@ -9,6 +10,8 @@ namespace {
 
 std::vector<Finding> findMissingKernels(const Inspection& inspection)
 {
+    const bool isGraphNetwork = std::ranges::any_of(
+        inspection.edge.operators, [](const EdgeGraph::Operator& each) { return each.name.starts_with("passlens."); });
     std::vector<Finding> findings;
     std::set<std::pair<NodeId, EdgeGraph::Index>> reported;
     for (const EdgeGraph::Call& call : inspection.edge.calls) {
@@ -34,8 +37,9 @@ std::vector<Finding> findMissingKernels(const Inspection& inspection)
             finding.message = cause + " has no portable kernel, so the program loads only if a delegate takes it.";
         }
         if (callee.name == "aten.scatter_reduce.two" && !inspection.isBuilt) {
-            finding.remedy = "Run replace-scatter-reduce.";
-            finding.remedyPass = "replace-scatter-reduce";
+            // Padded edges have to be guarded while the scatter is still there.
+            finding.remedyPass = isGraphNetwork ? "static-shapes" : "replace-scatter-reduce";
+            finding.remedy = fmt::format("Run {}, which rewrites it.", finding.remedyPass);
         }
         findings.push_back(std::move(finding));
     }

@@ -4,7 +4,7 @@ import json
 
 import pytest
 import torch
-from torch_geometric.utils import remove_self_loops
+from torch_geometric.nn import GATConv
 
 
 class Function(torch.nn.Module):
@@ -12,15 +12,15 @@ class Function(torch.nn.Module):
         super().__init__()
         self.function = function
 
-    def forward(self, x):
-        return self.function(x)
+    def forward(self, *inputs):
+        return self.function(*inputs)
 
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(function, example=None, **options):
-        example = torch.ones(4, 4) if example is None else example
-        torch.export.save(torch.export.export(Function(function), (example,), **options), tmp_path / "m.pt2")
+    def save(function, *more, **options):
+        program = torch.export.export(Function(function), (torch.ones(4, 4), *more), **options)
+        torch.export.save(program, tmp_path / "m.pt2")
         return tmp_path / "m.pt2"
 
     return save
@@ -54,10 +54,10 @@ def test_a_size_is_reported_where_it_is_born(call, saved):
 
 @pytest.mark.parametrize(("limit", "rules"), [(None, ["unbounded-size"]), (64, [])])
 def test_a_dynamic_input_needs_a_bound(call, saved, limit, rules):
-    path = saved(torch.relu, dynamic_shapes=({0: torch.export.Dim("rows", max=limit)},))
+    path = saved(torch.relu, dynamic_shapes=(({0: torch.export.Dim("rows", max=limit)},),))
     assert [each["rule"] for each in findings(call, path, "static", len(rules))] == rules
 
 
 def test_inside_pyg_the_remedy_is_our_substitutions(call, saved):
-    path = saved(lambda edges: remove_self_loops(edges)[0], torch.ones(2, 5, dtype=torch.int64))
+    path = saved(GATConv(4, 4), torch.ones(2, 5, dtype=torch.int64))
     assert "passlens.substitutions()" in findings(call, path, "static", 1)[0]["remedy"]
