@@ -32,6 +32,11 @@ std::string Backend::version() const
     return std::string(word.substr(0, word.size() - 1));
 }
 
+bool isDelegate(std::string_view operatorName)
+{
+    return operatorName.starts_with("delegate.") || operatorName.ends_with("executorch_call_delegate");
+}
+
 Kernel kernelOf(std::string_view operatorName)
 {
     constexpr std::string_view builtIn[] = {

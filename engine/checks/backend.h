@@ -31,6 +31,8 @@ private:
     DataTable m_table;
 };
 
+bool isDelegate(std::string_view operatorName);
+
 /// Where ExecuTorch's runtime finds the code for an operator, given by its edge name or by its kernel's.
 enum class Kernel {
     None,

@@ -14,11 +14,6 @@ namespace {
 /// Each cost takes a pass over the graph, and no real model has this many kinds of operator on the CPU.
 constexpr std::size_t mostCosts = 200;
 
-bool isDelegate(std::string_view operatorName)
-{
-    return operatorName.starts_with("delegate.") || operatorName.ends_with("executorch_call_delegate");
-}
-
 void appendInOrder(const Program& program, GraphId graph, std::vector<NodeId>& order)
 {
     for (const NodeId id : program.graph(graph).nodes) {
@@ -135,7 +130,7 @@ std::string CheckResult::summary() const
     for (const CpuOperator& each : cpu)
         count += each.count;
     return partitions ? fmt::format("{}, {} on the CPU", counted(*partitions, "partition"),
-                                    count > 0 ? counted(count, "operator") : "nothing")
+                                    count > 0 ? counted(count, "call") : "nothing")
                       : "";
 }
 
@@ -151,7 +146,8 @@ CheckResult check(const Program& program, const CheckOptions& options, const Pro
 
     CheckResult result{.subject = std::string(options.target->title)};
     if (isBuilt) {
-        result.caveat = "This graph is partitioned already, so this is what it holds, and no prediction.";
+        result.subject = "As it was built";
+        result.caveat = "This is no prediction, and the partitions are those of every backend.";
     } else {
         result.subject += backend ? " in ExecuTorch " + backend->version() : "";
         result.caveat = options.target->caveat;

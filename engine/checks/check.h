@@ -49,7 +49,7 @@ struct CheckResult {
     std::vector<CpuOperator> cpu; ///< the costliest first
     std::vector<Placement> placements; ///< by node
 
-    /// "3 partitions, 2 operators on the CPU". Empty without a partitioner.
+    /// "3 partitions, 2 calls on the CPU". Empty without a partitioner.
     std::string summary() const;
 };
 

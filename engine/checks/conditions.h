@@ -9,7 +9,7 @@ const Argument* argumentAt(const Node& node, std::string_view key);
 
 /// Whether a call passes every test in `conditions`, as resources/tables/decomposition/conditions.py writes them.
 /// Nothing where that depends on a type which the file does not hold.
-/// `isTrained` tells by node what needs a gradient, which a file records only for the weights.
+/// `isTrained` tells by node what needs a gradient, which a file does not record for the views of a parameter.
 std::optional<bool> meets(const Program& program, const Node& node, std::string_view conditions,
                           const std::vector<bool>& isTrained = {});
 

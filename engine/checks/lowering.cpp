@@ -101,10 +101,6 @@ private:
             m_builder.setOrigin(id, m_isNested);
             state(id) = {.base = id};
             m_isTrained[indexOf(id)] = node.value->requiresGrad;
-            if (isFloatingPoint(node.value->dtype) && !node.target.starts_with("torch.ops.aten.detach"))
-                node.forEachInput([&](NodeId input) {
-                    m_isTrained[indexOf(id)] = m_isTrained[indexOf(id)] || m_isTrained[indexOf(input)];
-                });
             if (node.op == Node::Op::Output)
                 return readAll(node);
             if (node.op == Node::Op::Placeholder && operand < operands.size()) {
@@ -165,6 +161,7 @@ private:
             state(id).viewed = canonical(*first);
             state(id).base = state(canonical(*first)).base;
             state(id).version = state(state(id).base).version;
+            m_isTrained[indexOf(id)] = m_isTrained[indexOf(*first)] && name != "aten.detach.default";
         }
     }
 
@@ -293,7 +290,7 @@ private:
     const Progress& m_progress;
     EdgeBuilder m_builder;
     std::vector<State> m_states; ///< by node
-    std::vector<bool> m_isTrained; ///< by node: whether it needs a gradient, which decides how matmul decomposes
+    std::vector<bool> m_isTrained; ///< by node: a parameter or a view of one, which changes how matmul decomposes
     std::vector<NodeId> m_approximated;
     bool m_isNested = false;
 };

@@ -131,7 +131,7 @@ void TestChecks::ranksOperatorsByWhatTheyCost()
     const Program program = programOf("a = aten.cos.default(x); b = aten.cos.default(a); c = aten.relu.default(b); "
                                       "d = aten.silu.default(c); e = aten.relu.default(d); return (e,)");
     const CheckResult result = check(program, checkOptionsFor("enn"));
-    QCOMPARE(result.summary(), "2 partitions, 3 operators on the CPU");
+    QCOMPARE(result.summary(), "2 partitions, 3 calls on the CPU");
     QCOMPARE(result.cpu.at(0).name, "aten.sigmoid.default");
     QCOMPARE(result.cpu.at(0).cost, 1U);
     QCOMPARE(result.cpu.at(1).cost, 0U);
@@ -163,7 +163,7 @@ void TestChecks::namesBothChipsets()
 {
     const Program program = openProgram(sourcePath("tests/data/programs/enn-E9955.pte"));
     const CheckResult right = check(program, checkOptionsFor("e9955"));
-    QCOMPARE(right.summary(), "2 partitions, 1 operator on the CPU");
+    QCOMPARE(right.summary(), "2 partitions, 1 call on the CPU");
     QVERIFY(!findingsOf(program, right).contains("wrong-chipset"));
     for (const std::string chipset : {"E9965", "SM8650"}) {
         const Finding wrong = check(program, checkOptionsFor(chipset)).findings.at(0);

@@ -76,7 +76,8 @@ std::vector<Finding> findFallbacks(const Inspection& inspection)
     for (const EdgeGraph::Call& call : inspection.edge.calls) {
         const auto& [name, isKnown] = inspection.edge.operatorOf(call);
         // What the backend takes is on the CPU only with its branch. Sizes and assertions are nobody's choice.
-        const bool isTaken = !inspection.isBuilt && inspection.backend && inspection.backend->accepts(name);
+        const bool isTaken =
+            inspection.isBuilt ? isDelegate(name) : inspection.backend && inspection.backend->accepts(name);
         if (inspection.backend && isKnown && !isTaken
             && (kernelOf(name) != Kernel::BuiltIn || name.starts_with("higher_order.")))
             calls[{call.origin, call.kind}] |= call.readsInput || call.isNested || inspection.isBuilt;
@@ -92,8 +93,9 @@ std::vector<Finding> findFallbacks(const Inspection& inspection)
         findings.push_back(
             {.node = id,
              .message = causeIn(inspection.program.node(id), name) + " " + cause,
-             .remedy = (readsInput ? advice : "It depends on no input: compute it once, and keep it as a buffer.")
-                       + upgrade});
+             .remedy =
+                 (readsInput ? advice : "That call depends on no input: compute it once, and keep it as a buffer.")
+                 + upgrade});
     }
     return findings;
 }

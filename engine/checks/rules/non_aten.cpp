@@ -14,7 +14,7 @@ std::vector<Finding> findForeignOperators(const Inspection& inspection)
         // Quantization, arithmetic on sizes and ExecuTorch's own operators are what every backend expects.
         const bool isNested = name.starts_with("higher_order.");
         if (!node.isCall() || name.starts_with("aten.") || name.starts_with("quantized_decomposed.")
-            || (kernelOf(name) != Kernel::None && !isNested) || name.ends_with("executorch_call_delegate"))
+            || (kernelOf(name) != Kernel::None && !isNested) || isDelegate(name))
             continue;
         Finding finding{.severity = Severity::Error,
                         .node = id,

@@ -98,6 +98,9 @@ std::span<const PythonSite> pythonSites()
         {"torch_geometric.nn.GraphNorm.forward", "needs batch_size"},
         {"torch_geometric.nn.LayerNorm.forward", "needs batch_size"},
         {"torch_geometric.utils.scatter", "needs dim_size"},
+        {"torch_geometric.nn.aggr.base.Aggregation.__call__", "needs dim_size"},
+        {"torch_geometric.nn.MessagePassing._check_input", "notes the number of nodes for softmax"},
+        {"torch_geometric.utils.softmax", "needs num_nodes outside message passing"},
         {"torch_geometric.utils.num_nodes.maybe_num_nodes", "needs num_nodes"},
     });
     return table;

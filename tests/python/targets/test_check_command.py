@@ -32,7 +32,7 @@ def findings(call, path, target, code):
 
 def test_a_script_chooses_what_fails_it(call, saved):
     path = saved(lambda x: x.relu().erf().relu())
-    assert "2 partitions, 1 operator on the CPU" in call("check", path, "--chipset", "e9965").stdout
+    assert "2 partitions, 1 call on the CPU" in call("check", path, "--chipset", "e9965").stdout
     call("check", path, "--target", "enn", "--max-partitions", "2")
     assert "2 partitions" in call("check", path, "--target", "enn", "--max-partitions", "1", code=1).stderr
     call("check", path, "--target", "enn", "--fail-on", "warning", code=1)
