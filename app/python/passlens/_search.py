@@ -27,6 +27,7 @@ def _batches(
     x: Tensor, y: Tensor, batch_x: Tensor | None, batch_y: Tensor | None, batch_size: int | None = None
 ) -> tuple[Tensor | None, Tensor | None]:
     """Both batch vectors or neither. Points that have none are in graph 0."""
+    _sizes.note_batches(batch_x, batch_y)
     if batch_size == 1 or (batch_x is None and batch_y is None):
         return None, None
     return (
@@ -72,7 +73,7 @@ def knn_graph(
 ) -> Tensor:
     if x.numel() == 0:
         return _no_edges(x)
-    batch = None if batch_size == 1 else batch
+    batch, _ = _batches(x, x, batch, batch, batch_size)
     return _trimmed(ops.knn_graph(x, k, batch, loop, _checked_flow(flow), cosine, site))
 
 
@@ -108,7 +109,7 @@ def radius_graph(
 ) -> Tensor:
     if x.numel() == 0:
         return _no_edges(x)
-    batch = None if batch_size == 1 else batch
+    batch, _ = _batches(x, x, batch, batch, batch_size)
     return _trimmed(ops.radius_graph(x, float(r), batch, loop, max_num_neighbors, _checked_flow(flow), site))
 
 
@@ -177,6 +178,7 @@ def fps(
         )
     if isinstance(ratio, Tensor):
         raise ValueError(f"{site} would read the number of samples from a tensor. Pass `ratio` as a float.")
+    _sizes.note_batches(batch)
     batch_size = 1 if batch is None else _sizes.batch_size_for(site, "batch_size", batch_size)
     if x.size(0) % batch_size:
         raise ValueError(

@@ -57,7 +57,10 @@ SIZED = (
     ),
     Site(f"{_NN}.GraphNorm", "forward", _sizes.needs_batch_size("batch_size", position=3)),
     Site(f"{_NN}.LayerNorm", "forward", _sizes.layer_norm),
+    Site(f"{_NN}.aggr.base.Aggregation", "__call__", _sizes.aggregation, everywhere=False),
+    Site(f"{_NN}.MessagePassing", "_check_input", _sizes.check_input, everywhere=False),
     Site(_UTILS, "scatter", _sizes.scatter),
+    Site(_UTILS, "softmax", _sizes.softmax),
     Site(f"{_UTILS}.num_nodes", "maybe_num_nodes", _sizes.maybe_num_nodes),
 )
 

@@ -179,6 +179,16 @@ def on_pair(layer, g):
     return layer((g.x, g.pos[:9]), torch.stack([g.edges[0], g.edges[1] % 9]))
 
 
+class AttentivePooling(gnn.MessagePassing):
+    """As in RandLA-Net, `softmax` is not told the number of nodes."""
+
+    def forward(self, x, edges):
+        return self.propagate(edges, x=x)
+
+    def message(self, x_j, index):
+        return utils.softmax(x_j, index) * x_j
+
+
 # How to call a layer, and how to make it.
 LAYERS = {
     "dynamic-edge": (on_batch, lambda: gnn.DynamicEdgeConv(mlp(8, 6, 5), 4)),
@@ -248,6 +258,7 @@ LAYERS = {
     "pointnet": (on_positions, lambda: gnn.PointNetConv(mlp(7, 6), mlp(6, 5))),
     "point-transformer": (on_positions, lambda: gnn.PointTransformerConv(4, 5)),
     "ppf": (lambda m, g: m(g.x, g.pos, g.x[:, :3], near(g)), lambda: gnn.PPFConv(mlp(8, 5))),
+    "attentive-pooling": (on_near, AttentivePooling),
     "merged-heads": (merged_heads, lambda: nn.Linear(2, 3)),
     "no-grad": (without_grad, lambda: gnn.GraphConv(4, 5)),
     "edge-statistics": (scaled_lengths, lambda: gnn.GraphConv(4, 5)),

@@ -55,6 +55,19 @@ def test_pointnet_needs_only_the_batch_size(cli, before, pyg_values):
         program.module()(positions, (torch.arange(192) >= 90).long())
 
 
+def test_a_search_shows_which_index_is_the_batch_vector(cli, before):
+    def read_out(layer, g):
+        x = layer(g.x, models.near(g))
+        weighted = utils.softmax(x, g.batch) * x
+        return gnn.aggr.MeanAggregation()(x, g.batch) + utils.scatter(weighted, g.batch)
+
+    model = models.Model(read_out, gnn.GraphConv(4, 5))
+    export(model, SAMPLES[0], before, batch_size=3)
+    results = run_static(rewrite(cli, before).load(), SAMPLES)
+    with passlens.substitutions():
+        torch.testing.assert_close(results, [model(*sample) for sample in SAMPLES])
+
+
 def test_cosine_ranks_by_angle(cli, before):
     """PyG has cosine only on CUDA, so the judge is PyTorch's cosine_similarity."""
     model = models.Model(lambda g: gnn.knn_graph(g.x * g.weights[:30, None], 3, g.batch, cosine=True))
