@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch._export.serde import serialize
+from torch.utils._pytree import tree_structure
 
 from passlens._swap import Function, swap_function
 
@@ -31,6 +33,17 @@ def _refuse(*args: Any, **kwargs: Any) -> Any:
     raise _Refused
 
 
+def _structure_if_known(original: Function, text: str) -> Any:
+    """A class such as transformers' `ModelOutput` is unknown until its library is imported.
+
+    The graph runs on flat lists, so only `program.module()` would miss it.
+    """
+    try:
+        return original(text)
+    except NotImplementedError:
+        return tree_structure(((), {}))
+
+
 def load(path: Path) -> torch.export.ExportedProgram:
     try:
         with ExitStack() as undo:
@@ -40,6 +53,7 @@ def load(path: Path) -> torch.export.ExportedProgram:
             swap_function(undo, torch, "load", _tensors_only, everywhere=False)
             swap_function(undo, pickle, "loads", _refuse, everywhere=False)
             swap_function(undo, torch._C, "_pickle_load_obj", _refuse, everywhere=False)
+            swap_function(undo, serialize, "treespec_loads", _structure_if_known, everywhere=False)
             return torch.export.load(path)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error

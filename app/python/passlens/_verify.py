@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, fx
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind, OutputKind
 from torch.utils._pytree import tree_leaves
 
 from passlens._loading import BadInput, load
+from passlens._recording.running import cloned
+from passlens._recording.subjects import signature_of
 from passlens._unpadded import Unpadded
 
 TOLERANCE = 1e-4  # absolute, and relative to the value before
@@ -39,20 +40,14 @@ def compare(
 
 
 def _run(path: Path, program: ExportedProgram, inputs: list[Any]) -> list[Any]:
-    signature = program.graph_signature
-    if len(inputs) != len(signature.user_inputs):
-        raise BadInput(
-            f"{path}: takes {len(signature.user_inputs)} inputs, and the example has {len(inputs)}"
-        )
+    count = len(program.graph_signature.user_inputs)
+    if len(inputs) != count:
+        raise BadInput(f"{path}: takes {count} inputs, and the example has {len(inputs)}")
     graphs = (each.graph for each in program.graph_module.modules() if isinstance(each, fx.GraphModule))
     opaque = any(str(node.target).startswith("passlens.") for graph in graphs for node in graph.nodes)
-    weights = {**program.state_dict, **program.constants}
-    copies = (value.clone() if isinstance(value, Tensor) else value for value in inputs)
+    signature = signature_of(program.graph, [program])
     try:
-        arguments = [
-            next(copies) if spec.kind == InputKind.USER_INPUT else weights[str(spec.target)]
-            for spec in signature.input_specs
-        ]
+        arguments = signature.arguments(program.graph, cloned(inputs))
         interpreter = (Unpadded if opaque else fx.Interpreter)(program.graph_module)
         interpreter.extra_traceback = False
         with torch.no_grad(), torch.random.fork_rng(devices=[]):
@@ -60,8 +55,7 @@ def _run(path: Path, program: ExportedProgram, inputs: list[Any]) -> list[Any]:
             results = interpreter.run(*arguments, enable_io_processing=False)
     except Exception as error:  # whatever an operator raises
         raise BadInput(f"{path}: fails on the example inputs: {type(error).__name__}: {error}") from error
-    specs = signature.output_specs
-    return [value for value, spec in zip(results, specs, strict=True) if spec.kind == OutputKind.USER_OUTPUT]
+    return signature.user_outputs(list(results))
 
 
 def _without_filler(tensor: Tensor, axis: int) -> Tensor:

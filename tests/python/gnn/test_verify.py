@@ -1,5 +1,6 @@
 """`python -m passlens verify`"""
 
+import dataclasses
 import io
 import subprocess
 import sys
@@ -62,6 +63,16 @@ def test_reports_what_differs(changed, text, before):
     export(Model(lambda g: g.x + 0), SAMPLE, before)
     export(Model(changed), SAMPLE, after)
     assert compare_files(before, after) == [(False, text)]
+
+
+def test_needs_no_library_for_the_class_of_the_outputs(before):
+    @dataclasses.dataclass
+    class Output:
+        logits: torch.Tensor
+
+    torch.export.register_dataclass(Output, serialized_type_name="library.Output")
+    torch.export.save(torch.export.export(Model(lambda g: Output(g.x + 1)), tuple(SAMPLE)), before)
+    assert verify(before, before).stdout == "output 0: largest difference 0\n"
 
 
 def test_bad_input_names_the_file(before):

@@ -82,14 +82,7 @@ def checksum(subject: Subject, signature: Signature) -> int:
 
 
 def run(subject: Subject, signature: Signature, inputs: list[Any]) -> Run:
-    given = iter(cloned(inputs))
-    arguments = []
-    for node in subject.graph.nodes:
-        if node.op == "placeholder":
-            if node.name in signature.lifted:
-                arguments.append(_private(signature.value(node.name)))
-            elif (value := next(given, node)) is not node:
-                arguments.append(value)
+    arguments = [_private(value) for value in signature.arguments(subject.graph, inputs)]
     interpreter = _Interpreter(subject)
     interpreter.run(*arguments, enable_io_processing=False)
     return Run(interpreter.evaluated, signature.user_outputs(interpreter.outputs))

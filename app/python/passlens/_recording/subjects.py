@@ -61,6 +61,17 @@ class Signature(NamedTuple):
                 return store[target]
         raise LookupError(f"the program holds no value for {name}")
 
+    def arguments(self, graph: fx.Graph, inputs: list[Any]) -> list[Any]:
+        """The weights and `inputs` in the order of the placeholders, of which the last may have defaults."""
+        given = iter(inputs)
+        arguments = []
+        for node in (node for node in graph.nodes if node.op == "placeholder"):
+            if node.name in self.lifted:
+                arguments.append(self.value(node.name))
+            elif (value := next(given, node)) is not node:
+                arguments.append(value)
+        return arguments
+
     def user_outputs(self, results: list[Any]) -> list[Any]:
         """Leaves out the mutated buffers, which are results only after functionalization."""
         specs = self.program.graph_signature.output_specs if self.program else []
