@@ -1,5 +1,6 @@
 #include "tests/fuzz/exercise.h"
 
+#include "engine/checks/check.h"
 #include "engine/diff/load.h"
 #include "engine/formats/print.h"
 #include "engine/formats/pt2/pt2.h"
@@ -66,6 +67,8 @@ void exerciseModel(const fs::path& file, const fs::path& copy)
     if (!accepts([&] { timeline = std::make_shared<const Timeline>(loadTimeline({file}, everyPass, {})); }))
         return;
     show(timeline);
+    for (const Target& target : allTargets())
+        accepts([&] { check(timeline->initial, {&target}).summary(); });
     if (timeline->steps.empty() || !accepts([&] { savePt2(timeline->last(), copy); }))
         return;
     try {

@@ -124,6 +124,7 @@ def commands(model):
         "diff": ["diff", model, "out.pt2", "--json"],
         "steps": ["steps", "log.txt", "--report", "out.html"],
         "history": ["history", model, "arange_0", "--passes", PASSES],
+        **{f"check {target}": ["check", model, "--target", target] for target in ("enn", "qnn", "static")},
         "svg": ["render", *passes, "-o", "out.svg"],
         "dot": ["render", *passes, "--unfold", "-o", "out.dot"],
     }
