@@ -43,6 +43,8 @@ NodeId ProgramDraft::add(Node node)
         throw Error("the output should have one argument");
     if (!node.isCall() && node.op != Node::Op::Output)
         node.arguments.clear(); // an input's default value
+    if (node.op != Node::Op::Placeholder)
+        node.attribute.clear(); // or it would be matched to a weight
     node.graph = static_cast<GraphId>(m_program.graphs.size() - 1);
     if (node.op == Node::Op::GetAttr) {
         node.input = Node::Input::Constant;

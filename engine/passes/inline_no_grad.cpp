@@ -74,7 +74,7 @@ void inlineBody(Rewriter& rewriter, NodeId id, const std::vector<NodeId>& body)
         Node copy = rewriter.node(inner);
         if (copy.op == Node::Op::Placeholder) {
             outerValues.emplace(inner, call.arguments[operand++].value);
-        } else if (copy.op == Node::Op::CallFunction) {
+        } else if (copy.isCall()) {
             for (NamedArgument& argument : copy.arguments)
                 argument.value = translated(argument.value, outerValues);
             outerValues.emplace(inner, rewriter.insertBefore(id, std::move(copy)));

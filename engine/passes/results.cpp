@@ -3,12 +3,19 @@
 #include "engine/graph/operators.h"
 #include "engine/support/error.h"
 
+#include <algorithm>
+
 namespace passlens {
 
 std::vector<ResultNode> resultNodes(const Rewriter& rewriter, NodeId call)
 {
     const Value& value = *rewriter.node(call).value;
-    if (!value.hasItems())
+    // A printed graph gives no type for a tuple, so its readers tell.
+    const bool isUnpacked =
+        value.kind == Value::Kind::None && std::ranges::any_of(rewriter.users(call), [&](NodeId user) {
+            return rewriter.node(user).calls(getItemTarget);
+        });
+    if (!value.hasItems() && !isUnpacked)
         return value.kind == Value::Kind::None && rewriter.users(call).empty() ? std::vector<ResultNode>()
                                                                                : std::vector{ResultNode{call}};
     std::vector<ResultNode> nodes;

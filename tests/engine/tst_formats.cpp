@@ -165,6 +165,15 @@ private Q_SLOTS:
         }
     }
 
+    void aPassUnpacksAPrintedTuple()
+    {
+        const TimelinePtr timeline =
+            runPasses(sourcePath("tests/data/formats/no-grad-results.log"), {"inline-no-grad"});
+        const std::string text = printGraph(timeline->last());
+        VERIFY_CONTAINS(text, "detach.default](args = (%n,)");
+        QCOMPARE(text.find("getitem"), std::string::npos);
+    }
+
     void readsTextAsEditorsSaveIt()
     {
         const fs::path recording = sourcePath("tests/data/formats/killed-version-1.passlens");
