@@ -140,9 +140,7 @@ std::string compile(const SpecKind& kind, const std::string& json)
 
 bool verify(const SpecKind& kind, std::string_view bytes)
 {
-    // The verifier follows the first offset unchecked.
-    return bytes.size() > 4 && flatbuffers::ReadScalar<std::uint32_t>(bytes.data()) < bytes.size()
-           && flatbuffers::Verify(schemaOf(kind), rootOf(kind), bytesOf(bytes), bytes.size());
+    return flatbuffers::Verify(schemaOf(kind), rootOf(kind), bytesOf(bytes), bytes.size());
 }
 
 } // namespace passlens::flatbuffer

@@ -22,11 +22,12 @@ public:
 
     SpecReading read() &&
     {
-        require(flatbuffer::verify(m_kind, m_bytes));
         const std::size_t table = bits(0, 4);
         note({0, 4, fmt::format("root table: 0x{:02x}", table)});
         note({4, m_header - 4, fmt::format("identifier \"{}\"", m_kind.identifier)});
         m_reading.root = readTable(m_kind.root, "", table, {});
+        // Last, since the verifier for reflected schemas follows some offsets before it checks them.
+        require(flatbuffer::verify(m_kind, m_bytes));
         return std::move(m_reading);
     }
 
@@ -56,14 +57,14 @@ private:
         m_reading.ranges.push_back(std::move(range));
     }
 
-    /// The verifier only keeps reads inside the buffer. The checks here also keep a table and its vtable apart.
+    /// Besides keeping reads inside the buffer, the checks here keep a table and its vtable apart.
     SpecValue readTable(const SpecField& field, const std::string& path, std::size_t table,
                         std::optional<std::size_t> index)
     {
         const std::size_t vtable = table - static_cast<std::int32_t>(bits(table, 4));
         const std::size_t vtableSize = bits(vtable, 2);
         const std::size_t tableSize = bits(vtable + 2, 2);
-        require(table >= m_header && vtable >= m_header && vtableSize >= 4);
+        require(table >= m_header && vtable >= m_header && vtableSize >= 4 && vtableSize % 2 == 0);
         require(tableSize >= 4 && table + tableSize <= m_bytes.size());
         require(vtable + vtableSize <= table || table + tableSize <= vtable);
         const std::string owner = path.empty() ? "" : std::string(lastPart(path, '.')) + ": ";
