@@ -57,7 +57,7 @@ std::string causeOf(const Inspection& inspection, const std::string& name)
 {
     if (inspection.isBuilt)
         return "is in no delegate, and runs on the CPU.";
-    const std::string cause =
+    std::string cause =
         name.starts_with("higher_order.")
             ? "runs on the CPU with all that is in it, since the partitioner does not look inside."
             : fmt::format("runs on the CPU, since {} does not take it.", inspection.options.target->title);

@@ -23,7 +23,8 @@ def tensors(dtypes: tuple[torch.dtype, ...] = (torch.float32,)) -> Iterator[torc
 
 def views() -> Calls:
     for x in tensors():
-        yield from (partial(aten.slice, x, 0, 0, end) for end in (1, 2**63 - 1))
+        for cut in (aten.slice, aten.slice_copy):
+            yield from (partial(cut, x, 0, 0, end) for end in (1, 2**63 - 1))
         yield from (partial(aten.narrow, x, 0, 0, length) for length in (1, x.shape[0]))
         yield from (partial(aten.reshape, x, shape) for shape in ([-1], list(x.shape)))
         yield from (partial(aten.flatten, x, start) for start in (0, -1))
@@ -114,7 +115,9 @@ def untested() -> Calls:
     yield partial(aten._weight_norm, x, torch.ones(4, 1), 0)
     yield partial(aten._weight_norm_interface, x, torch.ones(4, 1), 0)
     yield partial(aten._unsafe_index_put, x, [index], x.clone())
-    yield partial(aten._shape_as_tensor, x)
+    yield from (partial(op, x, 0, 1) for op in (aten.swapaxes, aten.swapdims))
+    yield partial(aten.broadcast_tensors, [torch.ones(4), torch.ones(4, 1)])
+    yield from (partial(aten.norm.Scalar, x, p) for p in (1, 2))
     yield partial(aten._reshape_alias, x, [16], [1])
     yield partial(aten._upsample_bicubic2d_aa.vec, image, [2, 2], False, None)
     yield partial(aten.affine_grid_generator, torch.ones(1, 2, 3), [1, 1, 4, 4], False)

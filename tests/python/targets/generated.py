@@ -110,7 +110,7 @@ IDIOMS = [
     lambda x, y: F.log_softmax(x, 1),
     lambda x, y: x.transpose(1, 3).contiguous(),
     lambda x, y: x.permute(0, 2, 3, 1).reshape(2, -1).view(SHAPE),
-    lambda x, y: x.clone(),
+    lambda x, y: torch.slice_copy(torch.cat([x, y]).erf(), 0, 1, 3).erf().clone().erf().swapaxes(1, 2),
     lambda x, y: x.detach() + y,
     lambda x, y: x.half().float().type_as(y),
     lambda x, y: (x * y).add_(x).clamp_(min=0),
