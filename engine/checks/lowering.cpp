@@ -8,6 +8,7 @@
 #include "engine/checks/recurrent.h"
 #include "engine/checks/views.h"
 #include "engine/graph/operators.h"
+#include "engine/support/error.h"
 
 #include <algorithm>
 #include <utility>
@@ -56,6 +57,10 @@ private:
     Feed read(NodeId id)
     {
         id = canonical(id);
+        // Only a made-up graph has views that read other views besides their own.
+        constexpr int deepest = 100;
+        if (++m_depth > deepest)
+            throw Error("views of tensors that are written to depend on one another more than {} deep", deepest);
         std::vector<NodeId> stale;
         for (NodeId view = id; state(view).version != state(state(view).base).version; view = *state(view).viewed)
             stale.push_back(view);
@@ -67,6 +72,7 @@ private:
         // Each item of a list that is a view takes the whole list anew.
         for (const NodeId view : stale)
             state(view).version -= yieldsList(state(view)) ? 1 : 0;
+        --m_depth;
         return state(id).feed;
     }
 
@@ -293,6 +299,7 @@ private:
     std::vector<bool> m_isTrained; ///< by node: a parameter or a view of one, which changes how matmul decomposes
     std::vector<NodeId> m_approximated;
     bool m_isNested = false;
+    int m_depth = 0; ///< of read()
 };
 
 } // namespace

@@ -97,7 +97,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(page, shown + " = " + shown);
         VERIFY_CONTAINS(page, "name " + shown);
 
-        for (const auto& [view, row, column] : {std::tuple("Steps", 1, 0), {"Findings", 0, 5}}) {
+        for (const auto& [view, row, column] : {std::tuple("Steps", 1, 0), {"Findings", 0, 3}}) {
             const QModelIndex index = window.find<QAbstractItemView>(view).model()->index(row, column);
             VERIFY_CONTAINS(index.data().toString().toStdString(), shown);
             VERIFY_CONTAINS(asShown(index.data(Qt::ToolTipRole).toString()).toStdString(), shown);
