@@ -160,7 +160,8 @@ void Rewriter::store(NodeId id, NodePtr node)
     if (!m_step)
         throw std::logic_error("an edit needs a step");
     NodePtr& slot = m_current.nodes[indexOf(id)];
-    if (slot && node && (m_editingCost += costOfEditing(*node)) > mostEditingCost)
+    m_editingCost += slot && node ? costOfEditing(*node) : 0;
+    if (node && m_editingCost > mostEditingCost)
         throw std::overflow_error(fmt::format(
             "{} has {} inputs, and {} edits it too often: the limit is {} million inputs over all such edits",
             node->name, costOfEditing(*node), m_timeline.passes.back().name, mostEditingCost / 1'000'000));

@@ -29,11 +29,11 @@ void choose(Window& window, const QString& start)
     window.settle();
 }
 
-/// The first cell among the findings that has this text.
+/// A cell among the findings that has this text, in the last column that has it.
 QModelIndex cellWith(Window& window, const QString& text)
 {
     const QAbstractItemModel& model = *window.find<QAbstractItemView>("Findings").model();
-    for (int column = 0; column < model.columnCount(); ++column) {
+    for (int column = model.columnCount(); column-- > 0;) {
         if (const QModelIndexList found =
                 model.match(model.index(0, column), Qt::DisplayRole, text, 1, Qt::MatchContains);
             !found.isEmpty())
