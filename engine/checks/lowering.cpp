@@ -188,7 +188,6 @@ private:
         State& own = state(id);
         own.pattern = pattern;
         if (!pattern) {
-
             Feeds inputs = readAll(node);
             // A number that is not fixed, given where a tensor is expected, is first made into one.
             const Argument* other = isAten(node) && name.ends_with(".Tensor") ? argumentAt(node, "1other") : nullptr;

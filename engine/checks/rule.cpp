@@ -1,6 +1,7 @@
 #include "engine/checks/rule.h"
 
 #include "engine/passes/substitute/table.h"
+#include "engine/support/text.h"
 
 #include <fmt/core.h>
 
@@ -17,6 +18,11 @@ bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test
 {
     return (value.isTensor() && test(value))
            || std::ranges::any_of(value.items, [&](const ValuePtr& item) { return anyTensor(*item, test); });
+}
+
+std::string Outbreak::spread() const
+{
+    return heirs > 0 ? fmt::format(" It passes that on to {}.", counted(heirs, "node")) : "";
 }
 
 std::vector<Outbreak> outbreaks(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty)

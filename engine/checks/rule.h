@@ -36,6 +36,9 @@ bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test
 struct Outbreak {
     NodeId node;
     std::size_t heirs = 0; ///< how many later nodes have the fault from it
+
+    /// A sentence on those, to append to a message. Empty if there are none.
+    std::string spread() const;
 };
 /// The nodes that yield such a tensor and are given none. A nested graph's inputs have it from outside.
 std::vector<Outbreak> outbreaks(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty);

@@ -1,5 +1,4 @@
 #include "engine/checks/rule.h"
-#include "engine/support/text.h"
 
 #include <fmt/core.h>
 
@@ -9,14 +8,13 @@ namespace {
 std::vector<Finding> findDoubles(const Inspection& inspection)
 {
     std::vector<Finding> findings;
-    for (const auto [id, heirs] :
+    for (const Outbreak& outbreak :
          outbreaks(inspection, [](const Value& tensor) { return tensor.dtype == DType::Float64; })) {
         findings.push_back(
             {.severity = Severity::Error,
-             .node = id,
-             .message = fmt::format("It is float64, which QNN does not have.{}",
-                                    heirs > 0 ? fmt::format(" It passes that on to {}.", counted(heirs, "node")) : ""),
-             .remedy = inspection.program.node(id).isCall()
+             .node = outbreak.node,
+             .message = fmt::format("It is float64, which QNN does not have.{}", outbreak.spread()),
+             .remedy = inspection.program.node(outbreak.node).isCall()
                            ? "Ask for torch.float32 here."
                            : "Convert it with .float() before the export. A NumPy array is float64 by default."});
     }

@@ -10,15 +10,14 @@ std::vector<Finding> findHighRanks(const Inspection& inspection)
 {
     constexpr std::size_t highest = 5;
     std::vector<Finding> findings;
-    for (const auto [id, heirs] :
+    for (const Outbreak& outbreak :
          outbreaks(inspection, [](const Value& tensor) { return tensor.shape.size() > highest; })) {
-        findings.push_back(
-            {.severity = Severity::Error,
-             .node = id,
-             .message = fmt::format("It is {}, and QNN takes no tensor with a rank above {}.{}",
-                                    elided(inspection.program.node(id).value->text(), 80), highest,
-                                    heirs > 0 ? fmt::format(" It passes that on to {}.", counted(heirs, "node")) : ""),
-             .remedy = "Merge neighbouring dimensions, or drop those of size 1."});
+        findings.push_back({.severity = Severity::Error,
+                            .node = outbreak.node,
+                            .message = fmt::format("It is {}, and QNN takes no tensor with a rank above {}.{}",
+                                                   elided(inspection.program.node(outbreak.node).value->text(), 80),
+                                                   highest, outbreak.spread()),
+                            .remedy = "Merge neighbouring dimensions, or drop those of size 1."});
     }
     return findings;
 }
