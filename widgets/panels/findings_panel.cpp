@@ -10,7 +10,7 @@ namespace {
 
 enum Column { SeverityColumn, RuleColumn, NodeColumn, MessageColumn, PlaceColumn, CureColumn, ColumnCount };
 
-/// The end of the module's path, and the source line.
+/// The source line, and the end of the module's path, which is what a narrow column cuts off.
 std::string whereIs(const Node& node)
 {
     constexpr std::size_t longest = 14;
@@ -18,7 +18,7 @@ std::string whereIs(const Node& node)
     while (path.size() > longest && path.find('.') != std::string_view::npos)
         path.remove_prefix(path.find('.') + 1);
     const std::optional<SourceLine> line = node.origin.sourceLine();
-    return elided(path, longest) + (path.empty() || !line ? "" : ", ") + (line ? elided(line->location(), 24) : "");
+    return (line ? elided(line->location(), 28) : "") + (path.empty() || !line ? "" : ", ") + elided(path, longest);
 }
 
 QString cureText(const Finding& finding)
