@@ -1,6 +1,6 @@
 #include "engine/passlens.h"
 
-#include "engine/formats/pt2/pt2.h"
+#include "engine/formats/open.h"
 #include "engine/passes/pipeline.h"
 
 namespace passlens {
@@ -14,7 +14,7 @@ Timeline rewriteFile(const std::filesystem::path& model, const std::vector<std::
 void saveProgram(const Program& program, const std::filesystem::path& path)
 {
     program.verify(); // the passes may be someone else's
-    savePt2(program, path);
+    program.source->save(program, path, {});
 }
 
 } // namespace passlens

@@ -1,6 +1,4 @@
-find_package(CLI11 REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(passlens-cli ${sources})
-target_link_libraries(passlens-cli PRIVATE passlens::engine passlens_usage CLI11::CLI11)
-passlens_unite_folders(passlens-cli main.cpp)
+target_link_libraries(passlens-cli PRIVATE passlens::engine passlens_usage)
+passlens_unite_folders(passlens-cli)

@@ -1,4 +1,4 @@
-#include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/step_report.h"
 #include "app/cli/terminal.h"
 #include "engine/checks/check.h"
@@ -11,44 +11,45 @@
 namespace passlens::cli {
 namespace {
 
-std::string moduleOf(const Node& node)
-{
-    return node.origin.owner() ? node.origin.owner()->path : "";
-}
+struct CheckRequest : Input, TargetFlags {
+    std::string failOn = "error";
+    std::optional<std::size_t> maxPartitions;
+    bool showsAll = false;
+    bool json = false;
+};
 
-void printCheckJson(const Program& program, const CheckOptions& options, const CheckResult& result)
+json::Text checkJson(const Program& program, const CheckOptions& options, const CheckResult& result)
 {
     const auto finding = [&](const Finding& each) {
         const Node& node = program.node(each.node);
         const std::optional<SourceLine> line = node.origin.sourceLine();
         return located(program, node)
-            .addString("rule", each.rule)
-            .addString("severity", severityName(each.severity))
-            .addString("message", each.message)
-            .addString("remedy", each.remedy)
-            .add("remedy_pass", each.remedyPass.empty() ? "null" : json::quoted(each.remedyPass))
-            .addString("module", moduleOf(node))
-            .add("source", line ? json::quoted(fmt::format("{}:{}", line->file, line->line)) : "null")
-            .text();
+            .add("rule", each.rule)
+            .add("severity", severityName(each.severity))
+            .add("message", each.message)
+            .add("remedy", each.remedy)
+            .add("remedy_pass", each.remedyPass.empty() ? json::Text() : each.remedyPass)
+            .add("module", node.origin.modulePath())
+            .add("source", line ? fmt::format("{}:{}", line->file, line->line) : json::Text());
     };
     json::Object counts;
     json::Object costs;
     std::vector<std::string_view> unknown;
     for (const CpuOperator& each : result.cpu) {
-        counts.addNumber(each.partitionerName(), static_cast<std::int64_t>(each.count));
-        costs.addNumber(each.partitionerName(), static_cast<std::int64_t>(each.cost));
+        counts.add(each.partitionerName(), each.count);
+        costs.add(each.partitionerName(), each.cost);
         if (!each.isKnown)
             unknown.push_back(each.name);
     }
-    json::Object report("target", json::quoted(options.target->name));
-    report.addString("subject", result.subject)
-        .addString("caveat", result.caveat)
-        .add("partitions", result.partitions ? std::to_string(*result.partitions) : "null")
-        .add("cpu", counts.text())
-        .add("costs", costs.text())
-        .add("unknown", json::array(unknown, json::quoted))
-        .add("findings", json::array(result.findings, finding));
-    fmt::print("{}\n", report.text());
+    return json::Object{
+        {"target", options.target->name},
+        {"subject", result.delegation.subject},
+        {"caveat", result.delegation.caveat},
+        {"partitions", result.delegation.hasPartitioner ? result.delegation.partitions.size() : json::Text()},
+        {"cpu", counts},
+        {"costs", costs},
+        {"unknown", unknown},
+        {"findings", json::array(result.findings, finding)}};
 }
 
 void printFindings(const Program& program, const std::vector<Finding>& findings, bool showsAll)
@@ -64,7 +65,7 @@ void printFindings(const Program& program, const std::vector<Finding>& findings,
         const Node& node = program.node(finding.node);
         const std::size_t more = showsAll || count <= 3 ? 0 : std::exchange(count, 0) - 1;
         say(fmt::format("{}: {}{}{} [{}]", severityName(finding.severity), placeOf(program, node),
-                        moduleOf(node).empty() ? "" : " in module " + moduleOf(node),
+                        node.origin.modulePath().empty() ? "" : " in module " + node.origin.modulePath(),
                         more > 0 ? fmt::format(", and {} more like it", more) : "", finding.rule));
         say("    " + finding.message);
         say("    " + finding.remedy);
@@ -77,52 +78,58 @@ void printCheck(const Program& program, const CheckResult& result, bool showsAll
     if (!result.findings.empty())
         say("");
     if (!result.cpu.empty()) {
-        say("Partitions it costs  Calls  Operator on the CPU");
-        for (const CpuOperator& each : result.cpu)
-            say(fmt::format("{:19}  {:5}  {}{}", each.cost, each.count, each.name, each.isKnown ? "" : " (unknown)"));
+        printRanking(rankingOf(result));
         say("");
     }
     const auto total = [&](Severity severity) {
         return counted(std::ranges::count(result.findings, severity, &Finding::severity), severityName(severity));
     };
-    say(fmt::format("{}: {}{}{}, {}, {}.", result.subject, result.summary(), result.partitions ? ". " : "",
-                    total(Severity::Error), total(Severity::Warning), total(Severity::Note)));
-    say(result.caveat);
+    say(fmt::format("{}: {}{}{}, {}, {}.", result.delegation.subject, result.summary(),
+                    result.delegation.hasPartitioner ? ". " : "", total(Severity::Error), total(Severity::Warning),
+                    total(Severity::Note)));
+    say(result.delegation.caveat);
+}
+
+int runCheck(const CheckRequest& request)
+{
+    const CheckOptions options = request.checkOptions();
+    if (!options.target)
+        throw Error("check needs --target (enn, qnn or static) or --chipset");
+    const std::array severities{Severity::Note, Severity::Warning, Severity::Error};
+    const auto* least = std::ranges::find(severities, request.failOn, severityName);
+    if (least == severities.end())
+        throw Error("--fail-on should be error, warning or note");
+    const Timeline& timeline = *request.load();
+    const Program program = timeline.at(request.position(timeline));
+    const CheckResult result =
+        aboutFile(request.file, [&] { return check(program, options, ProgressLine().progress()); });
+    request.json ? printJson(checkJson(program, options, result)) : printCheck(program, result, request.showsAll);
+
+    const std::size_t partitions = result.delegation.partitions.size();
+    const bool hasTooMany = result.delegation.hasPartitioner && partitions > request.maxPartitions.value_or(partitions);
+    if (hasTooMany)
+        complain(fmt::format("{}: {} are more than --max-partitions allows", request.file,
+                             counted(partitions, "partition")));
+    return hasTooMany
+           || std::ranges::any_of(result.findings, [&](const Finding& each) { return each.severity >= *least; });
 }
 
 } // namespace
 
-CheckOptions checkOptions(const Request& request)
+Usage checkCommand()
 {
-    if (request.target.empty() && request.chipset.empty())
-        return {};
-    CheckOptions options = checkOptionsFor(request.chipset.empty() ? request.target : request.chipset);
-    if (!request.target.empty() && checkOptionsFor(request.target).target != options.target)
-        throw Error("{} is a chipset for --target {}, not {}", request.chipset, options.target->name, request.target);
-    options.release = request.release;
-    return options;
-}
-
-bool check(const Request& request)
-{
-    const CheckOptions options = checkOptions(request);
-    if (!options.target)
-        throw Error("check needs --target (enn, qnn or static) or --chipset");
-    const Timeline& timeline = *loadTimeline(request);
-    const Program program = timeline.at(finalPosition(request, timeline));
-    const CheckResult result =
-        aboutFile(request.file, [&] { return passlens::check(program, options, ProgressLine().progress()); });
-    request.json ? printCheckJson(program, options, result) : printCheck(program, result, request.showsAll);
-
-    const bool hasTooMany = request.maxPartitions && result.partitions > request.maxPartitions;
-    if (hasTooMany)
-        complain(fmt::format("{}: {} are more than --max-partitions allows", request.file,
-                             counted(*result.partitions, "partition")));
-    const Severity least = request.failOn == "note"      ? Severity::Note
-                           : request.failOn == "warning" ? Severity::Warning
-                                                         : Severity::Error;
-    return hasTooMany
-           || std::ranges::any_of(result.findings, [&](const Finding& each) { return each.severity >= least; });
+    static CheckRequest given;
+    const Usage::Options own = {
+        {{"--fail-on"},
+         "error|warning|note",
+         "The least finding that gives exit code 1; error by default",
+         &given.failOn},
+        {{"--max-partitions"}, "N", "Give exit code 1 for more partitions than this", &given.maxPartitions},
+        {{"--all"}, "", "Print each of the findings that repeat", &given.showsAll}};
+    return {"check", "Predict what a chipset will do with a model",
+            given.fileOptions() + given.options() + given.passOptions() + given.stopOption() + own
+                + jsonOption(given.json),
+            [] { return runCheck(given); }};
 }
 
 } // namespace passlens::cli

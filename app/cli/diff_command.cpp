@@ -10,8 +10,13 @@
 namespace passlens::cli {
 namespace {
 
+struct DiffRequest : Input, ReportFlag {
+    std::string otherFile;
+    bool json = false;
+};
+
 /// The graphs to compare: the last of each of two files, or the first and the last of one.
-std::array<Stage, 2> stagesToCompare(const Request& request)
+std::array<Stage, 2> stagesToCompare(const DiffRequest& request)
 {
     std::array<Stage, 2> pair;
     ProgressLine line;
@@ -35,8 +40,8 @@ std::array<Stage, 2> stagesToCompare(const Request& request)
 }
 
 /// Nothing if the node is the same in both.
-std::optional<std::string> changeReport(const Program& after, const Node& one, const Node& other,
-                                        const Matching& matching)
+std::optional<json::Text> changeReport(const Program& after, const Node& one, const Node& other,
+                                       const Matching& matching)
 {
     const Changes changes = changesBetween(one, other, &matching);
     std::vector<std::string_view> what;
@@ -48,26 +53,24 @@ std::optional<std::string> changeReport(const Program& after, const Node& one, c
     }
     if (what.empty())
         return std::nullopt;
-    json::Object object("before", json::quoted(one.name));
-    object.addString("after", other.name)
-        .add("what", json::array(what, json::quoted))
-        .addBool("rewired", changes.isRewired);
+    json::Object object{{"before", one.name}};
+    object.add("after", other.name).add("what", what).add("rewired", changes.isRewired);
     if (other.graph != GraphId::Top)
-        object.addString("graph", after.graph(other.graph).name);
-    return object.text();
+        object.add("graph", after.graph(other.graph).name);
+    return object;
 }
 
 json::Object matchReport(const Program& before, const Program& after, const Matching& matching)
 {
     json::Object matched;
-    std::vector<std::string> nested;
+    std::vector<json::Text> nested;
     std::vector<std::string_view> added;
     std::vector<std::string_view> removed;
-    std::vector<std::string> changed;
+    std::vector<json::Text> changed;
     std::vector<bool> survives(before.nodes.size());
     const auto noteNested = [&](const Program& program, const Node& node, std::string_view fate) {
         if (node.graph != GraphId::Top)
-            nested.push_back(located(program, node).addString("change", fate).text());
+            nested.push_back(located(program, node).add("change", fate));
     };
     for (const Graph& graph : after.graphs) {
         for (const NodeId id : graph.nodes) {
@@ -80,8 +83,8 @@ json::Object matchReport(const Program& before, const Program& after, const Matc
             }
             survives[indexOf(*partner)] = true;
             if (node.graph == GraphId::Top)
-                matched.addString(before.node(*partner).name, node.name);
-            if (std::optional<std::string> change = changeReport(after, before.node(*partner), node, matching))
+                matched.add(before.node(*partner).name, node.name);
+            if (std::optional<json::Text> change = changeReport(after, before.node(*partner), node, matching))
                 changed.push_back(std::move(*change));
         }
     }
@@ -93,16 +96,15 @@ json::Object matchReport(const Program& before, const Program& after, const Matc
             noteNested(before, before.node(id), "removed");
         }
     }
-    return json::Object("matched", matched.text())
-        .add("added", json::array(added, json::quoted))
-        .add("removed", json::array(removed, json::quoted))
-        .add("changed", "[" + joined(changed) + "]")
-        .add("nested", "[" + joined(nested) + "]");
+    return json::Object()
+        .add("matched", matched)
+        .add("added", added)
+        .add("removed", removed)
+        .add("changed", changed)
+        .add("nested", nested);
 }
 
-} // namespace
-
-bool diff(const Request& request)
+int runDiff(const DiffRequest& request)
 {
     const auto [before, after] = stagesToCompare(request);
     Chain chain;
@@ -111,15 +113,27 @@ bool diff(const Request& request)
     json::Object report =
         request.json ? matchReport(*before.program, *after.program, chain.lastMatching()) : json::Object();
     const auto timeline = std::make_shared<const Timeline>(std::move(chain).finish());
-    writeReport(request, timeline, timeline->steps.size());
+    request.write(timeline, timeline->steps.size(),
+                  request.otherFile.empty() ? std::vector{request.file} : std::vector{request.file, request.otherFile});
 
     if (request.json)
-        fmt::print("{}\n", addSteps(report, *timeline, timeline->steps.size()).text());
+        printJson(addSteps(report, *timeline, timeline->steps.size()));
     else if (timeline->steps.empty())
         say("The graphs are the same, apart from names and order.");
     else
         printSteps(*timeline, timeline->steps.size());
     return !timeline->steps.empty();
+}
+
+} // namespace
+
+Usage diffCommand()
+{
+    static DiffRequest given;
+    const Usage::Options own = {
+        {{}, "OTHER", "The later graph. Without it, the first and last graphs in FILE", &given.otherFile}};
+    return {"diff", "Compare two graphs by structure, whatever their nodes are called",
+            given.fileOptions() + own + given.options() + jsonOption(given.json), [] { return runDiff(given); }};
 }
 
 } // namespace passlens::cli

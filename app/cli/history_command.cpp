@@ -25,11 +25,15 @@ std::vector<Event> lineage(const Timeline& timeline, NodeId id)
     return events;
 }
 
-} // namespace
+struct HistoryRequest : Input {
+    std::string node;
+    std::string graph;
+    bool json = false;
+};
 
-void history(const Request& request)
+void printHistory(const HistoryRequest& request)
 {
-    const Timeline& timeline = *loadTimeline(request);
+    const Timeline& timeline = *request.load();
     const NodeId id = aboutFile(request.file, [&] { return lastNodeNamed(timeline, request.node, request.graph); });
     const std::vector<Event> events = lineage(timeline, id);
     const auto nodeIn = [](const Event& event) -> const Node& {
@@ -40,18 +44,15 @@ void history(const Request& request)
     if (request.json) {
         const auto entry = [&](const Event& event) {
             return located(timeline.everything, nodeIn(event))
-                .addString("event", event.verb())
-                .addString("pass", passOf(event))
-                .addNumber("step", static_cast<std::int64_t>(event.step + 1))
-                .addString("reason", timeline.steps[event.step].reason)
-                .add("from",
-                     json::array(event.origins, [](const Edit& edit) { return json::quoted(edit.before->name); }))
-                .text();
+                .add("event", event.verb())
+                .add("pass", passOf(event))
+                .add("step", event.step + 1)
+                .add("reason", timeline.steps[event.step].reason)
+                .add("from", json::array(event.origins, [](const Edit& edit) { return edit.before->name; }));
         };
-        json::Object report("node", json::quoted(request.node));
-        return fmt::print(
-            "{}\n",
-            report.addBool("original", timeline.initial.find(id)).add("history", json::array(events, entry)).text());
+        return printJson(json::Object{{"node", request.node},
+                                      {"original", timeline.initial.find(id) != nullptr},
+                                      {"history", json::array(events, entry)}});
     }
     if (const Node* original = timeline.initial.find(id))
         say(fmt::format("It is in the first graph, as {}.", placeOf(timeline.initial, *original)));
@@ -62,6 +63,20 @@ void history(const Request& request)
                         from.empty() ? "" : " from " + elided(from, 200)));
         say("    " + timeline.steps[event.step].reason);
     }
+}
+
+} // namespace
+
+Usage historyCommand()
+{
+    static HistoryRequest given;
+    const Usage::Options own = {{{}, "NODE", "Its name at any step", &given.node, true},
+                                {{"--graph"}, "NAME", "The nested graph that holds it", &given.graph}};
+    return {"history", "Tell which pass made a node, from what, and which changed it",
+            given.fileOptions() + own + given.passOptions() + jsonOption(given.json), [] {
+                printHistory(given);
+                return 0;
+            }};
 }
 
 } // namespace passlens::cli

@@ -1,5 +1,4 @@
-#include "app/cli/commands.h"
-#include "app/cli/program_report.h"
+#include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "engine/support/json_text.h"
 
@@ -12,18 +11,20 @@ namespace passlens::cli {
 namespace {
 
 struct Summary {
-    std::vector<ListedGraph> graphs;
+    std::vector<std::pair<std::string, std::size_t>> graphs;
     std::vector<NodeId> inputs;
     std::vector<NodeId> outputs;
     std::size_t weights = 0;
     std::vector<std::pair<std::string_view, std::size_t>> operators; ///< the most frequent first
 };
 
-Summary summarize(const Request& request, const Program& program)
+Summary summarize(const Program& program)
 {
-    Summary summary{listedGraphs(request, program)};
+    Summary summary{program.source->graphs};
     std::map<std::string_view, std::size_t> counts;
     for (const GraphId graph : program.graphIds()) {
+        if (program.source->graphs.empty())
+            summary.graphs.emplace_back(program.graph(graph).name, program.graph(graph).nodes.size());
         for (const NodeId id : program.graph(graph).nodes) {
             const Node& node = program.node(id);
             if (node.isCall())
@@ -41,53 +42,43 @@ Summary summarize(const Request& request, const Program& program)
     return summary;
 }
 
-void printJson(const Program& program, const Summary& summary)
+json::Text infoJson(const Program& program, const Summary& summary)
 {
-    const auto* built = dynamic_cast<const pte::Source*>(program.source.get());
-    const auto graph = [](const ListedGraph& each) {
-        return json::Object().addString("name", each.name).add("nodes", std::to_string(each.nodes)).text();
-    };
+    const auto graph = [](const auto& each) { return json::Object{{"name", each.first}, {"nodes", each.second}}; };
     const auto typed = [&](NodeId id) {
-        const Node& node = program.node(id);
-        return json::Object().addString("name", node.name).addString("type", node.value->text()).text();
+        return json::Object{{"name", program.node(id).name}, {"type", program.node(id).value->text()}};
     };
     const auto symbol = [](const SymbolRange& range) {
-        const auto bound = [](std::optional<std::int64_t> value) { return value ? std::to_string(*value) : "null"; };
-        return json::Object()
-            .addString("name", range.symbol)
-            .add("min", bound(range.min))
-            .add("max", bound(range.max))
-            .text();
+        return json::Object{{"name", range.symbol}, {"min", range.min}, {"max", range.max}};
     };
     json::Object operators;
     for (const auto& [name, count] : summary.operators)
-        operators.addNumber(name, static_cast<std::int64_t>(count));
-
-    json::Object report;
-    report.addString("format", program.source->format)
-        .addString("producer", program.source->producer)
-        .add("models", json::array(program.source->models, json::quoted))
-        .add("graphs", json::array(summary.graphs, graph))
-        .add("inputs", json::array(summary.inputs, typed))
-        .add("outputs", json::array(summary.outputs, typed))
-        .addNumber("weights", static_cast<std::int64_t>(summary.weights))
-        .add("symbols", json::array(program.source->ranges, symbol))
-        .add("operators", operators.text());
-    if (built)
-        report.add("methods", methodsJson(*built)).add("weight_bytes", std::to_string(built->constantBytes));
-    fmt::print("{}\n", report.text());
+        operators.add(name, count);
+    const Source& source = *program.source;
+    json::Object report{{"format", source.format},
+                        {"producer", source.producer},
+                        {"models", source.models},
+                        {"graphs", json::array(summary.graphs, graph)},
+                        {"inputs", json::array(summary.inputs, typed)},
+                        {"outputs", json::array(summary.outputs, typed)},
+                        {"weights", summary.weights},
+                        {"symbols", json::array(source.ranges, symbol)},
+                        {"operators", operators}};
+    source.addFacts(report);
+    return report;
 }
 
-void printText(const Program& program, const Summary& summary)
+void printInfo(const Program& program, const Summary& summary)
 {
     say(fmt::format("Format    {} ({})", program.source->format, program.source->producer));
-    const auto* built = dynamic_cast<const pte::Source*>(program.source.get());
-    if (built)
-        printMethods(*built);
-    else if (program.source->models.size() > 1)
-        say(fmt::format("Models    {} (this is {})", joined(program.source->models), program.source->model));
-    for (const ListedGraph& graph : built ? std::vector<ListedGraph>() : summary.graphs)
-        say(fmt::format("Graph     {}: {}", graph.name, counted(graph.nodes, "node")));
+    for (const auto& [label, text, depth] : program.source->facts({}))
+        say(depth == 0 ? fmt::format("{:10}{}", label, text)
+                       : std::string(2UL * depth, ' ') + label + (label.empty() || text.empty() ? "" : " = ") + text);
+    if (program.source->models.size() > 1)
+        say(fmt::format("Models    {} (this is {}; choose another with --model)", joined(program.source->models),
+                        program.source->model));
+    for (const auto& [name, nodes] : summary.graphs)
+        say(fmt::format("Graph     {}: {}", name, counted(nodes, "node")));
     for (const NodeId id : summary.inputs)
         say(trimmed(fmt::format("Input     {} {}", program.node(id).name, program.node(id).value->text())));
     for (const NodeId id : summary.outputs)
@@ -102,10 +93,16 @@ void printText(const Program& program, const Summary& summary)
 
 } // namespace
 
-void info(const Request& request)
+Usage infoCommand()
 {
-    const Program& program = loadTimeline(request)->initial;
-    (request.json ? printJson : printText)(program, summarize(request, program));
+    static Input input;
+    static bool isJson;
+    return {"info", "Summarize a model: its graphs, inputs, outputs and operators",
+            input.fileOptions() + jsonOption(isJson), [] {
+                const Program& program = input.load()->initial;
+                isJson ? printJson(infoJson(program, summarize(program))) : printInfo(program, summarize(program));
+                return 0;
+            }};
 }
 
 } // namespace passlens::cli

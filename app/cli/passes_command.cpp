@@ -1,69 +1,32 @@
-#include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/terminal.h"
+#include "engine/gnn/substitute/table.h"
 #include "engine/passes/pass.h"
-#include "engine/passes/substitute/table.h"
-#include "engine/support/json_text.h"
-
-#include <fmt/core.h>
 
 namespace passlens::cli {
 namespace {
 
-std::string optionJson(const PassOption& option)
+json::Text passesJson()
 {
-    return json::Object()
-        .addString("name", option.name)
-        .addString("description", option.description)
-        .addBool("default", option.defaultValue)
-        .text();
+    const auto option = [](const PassOption& each) {
+        return json::Object{{"name", each.name}, {"description", each.description}, {"default", each.defaultValue}};
+    };
+    const auto pass = [&](const Pass& each) {
+        return json::Object{{"name", each.name},
+                            {"description", each.description},
+                            {"options", json::array(each.options, option)},
+                            {"stages", each.stages}};
+    };
+    const auto site = [](const Site& each) {
+        json::Object object{{"site", each.name}};
+        return each.substitution ? object.add("operator", each.substitution->operatorName).add("option", each.effect)
+                                 : object;
+    };
+    return json::Object{{"passes", json::array(allPasses(), pass)}, {"sites", json::array(pythonSites(), site)}};
 }
 
-std::string passJson(const Pass& pass)
+void printPasses()
 {
-    return json::Object()
-        .addString("name", pass.name)
-        .addString("description", pass.description)
-        .add("options", json::array(pass.options, optionJson))
-        .add("stages", json::array(pass.stages, json::quoted))
-        .text();
-}
-
-std::string sitesJson()
-{
-    std::vector<std::string> sites;
-    for (const Substitution& entry : substitutions()) {
-        for (const std::string_view site : entry.sites) {
-            sites.push_back(json::Object()
-                                .addString("site", site)
-                                .addString("operator", entry.operatorName)
-                                .addString("option", entry.option)
-                                .text());
-        }
-    }
-    for (const PythonSite& entry : pythonSites())
-        sites.push_back(json::Object().addString("site", entry.site).text());
-    return "[" + joined(sites) + "]";
-}
-
-void printSites()
-{
-    say("");
-    say("Sites of passlens.substitutions(), and the option of substitute-ops that replaces each:");
-    for (const Substitution& entry : substitutions()) {
-        for (const std::string_view site : entry.sites)
-            say(fmt::format("    {:<61} {}", site, entry.option));
-    }
-    for (const PythonSite& entry : pythonSites())
-        say(fmt::format("    {:<61} ({})", entry.site, entry.effect));
-}
-
-} // namespace
-
-void passes(const Request& request)
-{
-    if (request.json)
-        return fmt::print("{}\n",
-                          json::Object("passes", json::array(allPasses(), passJson)).add("sites", sitesJson()).text());
     for (const Pass& pass : allPasses()) {
         say(pass.name);
         say("    " + pass.description);
@@ -72,7 +35,21 @@ void passes(const Request& request)
         for (const PassOption& option : pass.options)
             say(fmt::format("    {}={}: {}", option.name, option.defaultValue, option.description));
     }
-    printSites();
+    say("");
+    say("Sites of passlens.substitutions(), and the option of substitute-ops that replaces each:");
+    for (const Site& site : pythonSites())
+        say(fmt::format("    {:<61} {}", site.name, site.effect));
+}
+
+} // namespace
+
+Usage passesCommand()
+{
+    static bool isJson;
+    return {"passes", "List the passes and their options", jsonOption(isJson), [] {
+                isJson ? printJson(passesJson()) : printPasses();
+                return 0;
+            }};
 }
 
 } // namespace passlens::cli

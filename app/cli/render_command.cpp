@@ -1,15 +1,25 @@
-#include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "engine/layout/layouter.h"
 #include "engine/layout/picture.h"
-#include "engine/layout/placement_map.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 #include "engine/support/json_text.h"
 
 namespace passlens::cli {
 
-void render(const Request& request)
+namespace {
+
+struct RenderRequest : Input, TargetFlags {
+    std::string output;
+    std::string lens;
+    bool unfold = false;
+    bool changesOnly = false;
+    bool dark = false;
+    bool json = false;
+};
+
+int runRender(const RenderRequest& request)
 {
     // With more steps than this the groups stay folded and count them, which keeps the picture a readable size.
     constexpr std::size_t mostRevealedSteps = 40;
@@ -18,9 +28,9 @@ void render(const Request& request)
     if (extension != ".svg" && extension != ".dot")
         throw Error("{}: the picture's name should end in .svg or .dot", request.output);
 
-    const CheckOptions options = checkOptions(request);
-    const TimelinePtr& timeline = loadTimeline(request);
-    const std::size_t position = finalPosition(request, *timeline);
+    const CheckOptions options = request.checkOptions();
+    const TimelinePtr& timeline = request.load();
+    const std::size_t position = request.position(*timeline);
     const auto outline = std::make_shared<const Outline>(timeline);
     Folding folding(outline);
     std::vector<NodeId> changed;
@@ -34,18 +44,37 @@ void render(const Request& request)
         Layouter(outline).scene({0, position}, folding, request.changesOnly, ProgressLine().progress());
     const Palette& palette = request.dark ? Palette::dark() : Palette::light();
     View view{.area = scene->bounds().grown(16), .palette = &palette};
-    std::array<PlacementMap, 2> placements;
+    std::array<Lens, 2> lenses;
     for (const Side side : {Side::Before, Side::After}) {
-        if (options.target)
-            placements[indexOf(side)] = {*outline, passlens::check(scene->comparison->program(side), options)};
-        view.placements[indexOf(side)] = &placements[indexOf(side)];
+        if (!request.lens.empty()) {
+            lenses[indexOf(side)] = {*outline, metricNamed(*timeline, request.lens)};
+        } else if (options.target) {
+            const CheckResult result = check(scene->comparison->program(side), options);
+            lenses[indexOf(side)] = {*outline, result.delegation, result.findings};
+        }
+        view.lenses[indexOf(side)] = &lenses[indexOf(side)];
     }
     saveFile(request.output, extension == ".svg" ? toSvg(Picture(*scene, view)) : toDot(*scene, palette));
+    request.json ? printJson(json::Object{{"output", request.output}, {"steps", position}})
+                 : say("Saved " + request.output);
+    return 0;
+}
 
-    if (request.json)
-        fmt::print("{}\n", json::Object().addString("output", request.output).addNumber("steps", position).text());
-    else
-        say("Saved " + request.output);
+} // namespace
+
+Usage renderCommand()
+{
+    static RenderRequest given;
+    const Usage::Options own = {
+        {{"-o", "--output"}, "OUT.svg", "The picture, as .svg or .dot", &given.output, true},
+        {{"--lens"}, "NAME", "Colour the nodes by a metric, such as sqnr", &given.lens},
+        {{"--unfold"}, "", "Open every group", &given.unfold},
+        {{"--changes-only"}, "", "Draw only rewritten nodes and their neighbours", &given.changesOnly},
+        {{"--dark"}, "", "Use the dark theme", &given.dark}};
+    return {"render", "Draw the graph before and after, with changes marked",
+            given.fileOptions() + given.passOptions() + given.stopOption() + given.options() + own
+                + jsonOption(given.json),
+            [] { return runRender(given); }};
 }
 
 } // namespace passlens::cli

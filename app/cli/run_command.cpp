@@ -1,24 +1,45 @@
 #include "app/cli/step_report.h"
 #include "app/cli/terminal.h"
-#include "engine/formats/pt2/pt2.h"
-
-#include <fmt/core.h>
 
 namespace passlens::cli {
+namespace {
 
-void run(const Request& request)
+struct RunRequest : Input, ReportFlag {
+    std::string output;
+    bool json = false;
+};
+
+int runPasses(const RunRequest& request)
 {
-    const TimelinePtr& timeline = loadTimeline(request);
-    const std::size_t position = finalPosition(request, *timeline);
+    const TimelinePtr& timeline = request.load();
+    const std::size_t position = request.position(*timeline);
     if (!request.output.empty())
-        savePt2(timeline->at(position), request.output, ProgressLine().progress());
-    writeReport(request, timeline, position);
-
-    if (json::Object report; request.json)
-        return fmt::print("{}\n", addSteps(report, *timeline, position).text());
-    printSteps(*timeline, position);
-    if (!request.output.empty())
+        timeline->initial.source->save(timeline->at(position), request.output, ProgressLine().progress());
+    request.write(timeline, position, {request.file}, request.output);
+    json::Object report;
+    request.json ? printJson(addSteps(report, *timeline, position)) : printSteps(*timeline, position);
+    if (!request.json && !request.output.empty())
         say("Saved " + request.output);
+    return 0;
+}
+
+} // namespace
+
+Usage runCommand()
+{
+    static RunRequest given;
+    const Usage::Options own = {{{"-o", "--output"}, "OUT.pt2", "Save the rewritten model", &given.output}};
+    return {"run", "Run passes, explain each step, and save the result",
+            given.fileOptions() + given.passOptions(true) + given.stopOption() + own + given.options()
+                + jsonOption(given.json),
+            [] { return runPasses(given); }};
+}
+
+Usage stepsCommand()
+{
+    static RunRequest given;
+    return {"steps", "Show what each pass did in a recording or a log",
+            given.fileOptions() + given.options() + jsonOption(given.json), [] { return runPasses(given); }};
 }
 
 } // namespace passlens::cli

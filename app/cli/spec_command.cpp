@@ -1,4 +1,4 @@
-#include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "app/cli/terminal.h"
 #include "engine/specs/spec.h"
 #include "engine/support/files.h"
@@ -9,16 +9,14 @@
 namespace passlens::cli {
 namespace {
 
-void report(const Request& request, const Spec& spec, const std::string& file)
+void printSpec(const Spec& spec, const std::string& file, bool isJson)
 {
     const std::vector<std::string> warnings = spec.warnings();
     for (const std::string& warning : warnings)
         complain(fmt::format("warning: {}: {}", file, warning));
-    if (request.json) {
-        json::Object object("key", json::quoted(spec.kind().key));
-        return fmt::print(
-            "{}\n", object.add("options", spec.json()).add("warnings", json::array(warnings, json::quoted)).text());
-    }
+    if (isJson)
+        return printJson(json::Object{
+            {"key", spec.kind().key}, {"options", json::Text::verbatim(spec.json())}, {"warnings", warnings}});
     say(fmt::format("{}: {}", file, spec.kind().key));
     for (const SpecEntry& entry : spec.entries()) {
         if (!entry.value->isSet || !entry.value->items.empty())
@@ -32,18 +30,33 @@ void report(const Request& request, const Spec& spec, const std::string& file)
 
 } // namespace
 
-void encodeSpec(const Request& request)
+Usage specCommand()
 {
-    Spec spec = Spec::forChipset(request.chipset);
-    for (const std::string& setting : request.settings)
-        spec.set(setting);
-    saveFile(request.output, spec.encode());
-    report(request, spec, request.output);
-}
-
-void decodeSpec(const Request& request)
-{
-    report(request, Spec::open(request.file), request.file);
+    static std::string chipset;
+    static std::vector<std::string> settings;
+    static std::string file;
+    static bool isJson;
+    const Usage::Options toEncode = {
+        {{"--chipset"}, "NAME", "Such as E9965 or SM8650, in any case", &chipset, true},
+        {{"--set"}, "FIELD=VALUE", "Set a field, by a path like soc_info.htp_info.htp_arch", &settings},
+        {{"-o", "--output"}, "OUT.eeto", "The file to write", &file, true}};
+    const auto encode = [] {
+        Spec spec = Spec::forChipset(chipset);
+        for (const std::string& setting : settings)
+            spec.set(setting);
+        saveFile(file, spec.encode());
+        printSpec(spec, file, isJson);
+        return 0;
+    };
+    const Usage::Options toDecode = {{{}, "FILE", "A spec of Samsung or Qualcomm", &file, true}};
+    const auto decode = [] {
+        printSpec(Spec::open(file), file, isJson);
+        return 0;
+    };
+    return {.name = "spec",
+            .description = "Write or read a compile spec",
+            .commands = {{"encode", "Write the compile spec for a chipset", toEncode + jsonOption(isJson), encode},
+                         {"decode", "Show the options in a compile spec", toDecode + jsonOption(isJson), decode}}};
 }
 
 } // namespace passlens::cli

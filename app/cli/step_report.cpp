@@ -1,14 +1,11 @@
 #include "app/cli/step_report.h"
 
 #include "app/cli/terminal.h"
-#include "engine/report/html.h"
 #include "engine/support/error.h"
-#include "engine/support/files.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 namespace passlens::cli {
@@ -57,20 +54,17 @@ bool hasRun(const PassRun& pass, std::size_t position)
     return pass.begin < position || pass.end <= position;
 }
 
-std::string passReport(const PassRun& pass)
+json::Text passReport(const PassRun& pass)
 {
-    const auto number = [](double value) {
-        return std::isfinite(value) ? pythonFloat(value) : json::quoted(pythonFloat(value));
-    };
-    json::Object object("name", json::quoted(pass.name));
-    object.addNumber("steps", static_cast<std::int64_t>(pass.end - pass.begin));
+    json::Object object{{"name", pass.name}};
+    object.add("steps", pass.end - pass.begin);
     if (pass.facts.seconds)
-        object.addString("source", pass.facts.source).add("seconds", number(*pass.facts.seconds));
+        object.add("source", pass.facts.source).add("seconds", *pass.facts.seconds);
     if (pass.facts.error)
-        object.add("error", number(*pass.facts.error));
+        object.add("error", *pass.facts.error);
     if (!pass.facts.note.empty())
-        object.addString("note", pass.facts.note);
-    return object.text();
+        object.add("note", pass.facts.note);
+    return object;
 }
 
 void printStep(const Step& step, std::size_t number)
@@ -88,17 +82,17 @@ void printStep(const Step& step, std::size_t number)
 
 json::Object located(const Program& program, const Node& node)
 {
-    json::Object object("node", json::quoted(node.name));
+    json::Object object{{"node", node.name}};
     if (node.graph != GraphId::Top)
-        object.addString("graph", program.graph(node.graph).name);
+        object.add("graph", program.graph(node.graph).name);
     return object;
 }
 
 std::string placeOf(const Program& program, const Node& node)
 {
-    const std::optional<SourceLine> line = node.origin.sourceLine();
+    const std::string line = node.origin.location();
     return node.name + (node.graph == GraphId::Top ? "" : " in " + program.graph(node.graph).name)
-           + (line ? " (" + line->location() + ")" : "");
+           + (line.empty() ? "" : " (" + line + ")");
 }
 
 json::Object& addSteps(json::Object& report, const Timeline& timeline, std::size_t position)
@@ -107,40 +101,36 @@ json::Object& addSteps(json::Object& report, const Timeline& timeline, std::size
     const auto step = [&](const Step& each) {
         const Touched touched(each);
         return located(program, versionAt(timeline, each.subject, &each))
-            .addString("pass", timeline.passes[each.pass].name)
-            .addString("reason", each.reason)
-            .add("added", json::array(touched.added, json::quoted))
-            .add("removed", json::array(touched.removed, json::quoted))
-            .add("changed", json::array(touched.changed, json::quoted))
-            .text();
+            .add("pass", timeline.passes[each.pass].name)
+            .add("reason", each.reason)
+            .add("added", touched.added)
+            .add("removed", touched.removed)
+            .add("changed", touched.changed);
     };
-    std::vector<std::string> passes;
-    std::vector<std::string> declined;
-    std::vector<std::string> findings;
+    std::vector<json::Text> passes;
+    std::vector<json::Text> declined;
+    std::vector<json::Text> findings;
     for (const PassRun& pass : timeline.passes) {
         if (!hasRun(pass, position))
             continue;
         passes.push_back(passReport(pass));
         for (const Declined& each : pass.declined)
-            declined.push_back(located(program, program.node(each.node))
-                                   .addString("pass", pass.name)
-                                   .addString("reason", each.reason)
-                                   .text());
+            declined.push_back(
+                located(program, program.node(each.node)).add("pass", pass.name).add("reason", each.reason));
     }
     for (const Finding& finding : timeline.findings) {
         if (finding.position <= position)
             findings.push_back(located(program, nodeOf(timeline, finding))
-                                   .addString("rule", finding.rule)
-                                   .addString("severity", severityName(finding.severity))
-                                   .addString("message", finding.message)
-                                   .addString("pass", timeline.passes[finding.pass].name)
-                                   .text());
+                                   .add("rule", finding.rule)
+                                   .add("severity", severityName(finding.severity))
+                                   .add("message", finding.message)
+                                   .add("pass", timeline.passes[finding.pass].name));
     }
-    return report.add("passes", "[" + joined(passes) + "]")
+    return report.add("passes", passes)
         .add("steps", json::array(std::span(timeline.steps).first(position), step))
-        .addNumber("total_steps", std::ssize(timeline.steps))
-        .add("declined", "[" + joined(declined) + "]")
-        .add("findings", "[" + joined(findings) + "]");
+        .add("total_steps", std::ssize(timeline.steps))
+        .add("declined", declined)
+        .add("findings", findings);
 }
 
 void printSteps(const Timeline& timeline, std::size_t position)
@@ -170,19 +160,6 @@ void printSteps(const Timeline& timeline, std::size_t position)
                             placeOf(program, nodeOf(timeline, finding)), finding.message, finding.rule,
                             timeline.passes[finding.pass].name));
     }
-}
-
-void writeReport(const Request& request, const TimelinePtr& timeline, std::size_t position)
-{
-    if (request.report.empty())
-        return;
-    for (const std::string& file : {request.file, request.otherFile, request.output}) {
-        if (std::error_code ignored; std::filesystem::equivalent(request.report, file, ignored))
-            throw Error("{}: the report would overwrite this model", request.report);
-    }
-    const auto name = [](const std::string& file) { return std::filesystem::path(file).filename().string(); };
-    const std::string title = name(request.file) + (request.otherFile.empty() ? "" : " to " + name(request.otherFile));
-    saveFile(request.report, htmlReport(timeline, position, title, ProgressLine().progress()));
 }
 
 } // namespace passlens::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/commands.h"
+#include "app/cli/options.h"
 #include "engine/support/json_text.h"
 
 namespace passlens::cli {
@@ -14,7 +14,4 @@ std::string placeOf(const Program& program, const Node& node);
 json::Object& addSteps(json::Object& report, const Timeline& timeline, std::size_t position);
 /// The same for people. Steps of one kind are counted together.
 void printSteps(const Timeline& timeline, std::size_t position);
-/// Writes the page that --report asks for, if it does.
-void writeReport(const Request& request, const TimelinePtr& timeline, std::size_t position);
-
 } // namespace passlens::cli

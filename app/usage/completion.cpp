@@ -81,7 +81,8 @@ std::optional<Completions> candidates(const Usage& program, std::span<const std:
         return found;
     }
     for (const Usage::Option& option : command->options) {
-        if (option.flags.empty() && !typed.starts_with('-') && positionals-- == 0)
+        if (option.flags.empty() && !typed.starts_with('-')
+            && (positionals-- == 0 || std::holds_alternative<std::vector<std::string>*>(option.target)))
             return valuesOf(option, typed);
         for (const std::string& flag : option.flags)
             found.push_back({flag, option.description});

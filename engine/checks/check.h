@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/checks/target.h"
 #include "engine/graph/timeline.h"
+#include "engine/prediction/target.h"
 #include "engine/support/progress.h"
 
 namespace passlens {
@@ -29,29 +29,18 @@ struct CpuOperator {
     std::string partitionerName() const;
 };
 
-/// Where the operators that one node decomposes into run.
-struct Placement {
-    std::uint32_t first = 0; ///< partitions count from 1, and 0 stands for none
-    std::uint32_t last = 0;
-    std::uint32_t onCpu = 0; ///< how many operators
-    std::uint32_t errors = 0; ///< among the findings
-
-    void add(const Placement& more);
-    /// "P2", "CPU", "P2–P3 + CPU" or "P2–P9 + 12 CPU, 2 errors". Empty for a node that comes to nothing.
-    std::string text() const;
-};
-
 struct CheckResult {
-    std::string subject; ///< "Samsung ENN in ExecuTorch 1.4.1"
-    std::string caveat;
-    std::vector<Finding> findings; ///< in graph order, with a nested graph before its call
-    std::optional<std::size_t> partitions; ///< nothing for a target that has no partitioner
+    Delegation delegation;
+
     std::vector<CpuOperator> cpu; ///< the costliest first
-    std::vector<Placement> placements; ///< by node
+    std::vector<Finding> findings; ///< in graph order, with a nested graph before its call
 
     /// "3 partitions, 2 calls on the CPU". Empty without a partitioner.
     std::string summary() const;
 };
+
+/// Ranks the operators on the CPU and runs the rules, whichever source the verdicts have.
+CheckResult report(const Program& program, Delegation delegation, const CheckOptions& options);
 
 /// Predicts what a target will do with a program or, for one that is built already, tells what it did.
 /// Throws Error for a release that has no table.

@@ -1,26 +1,31 @@
 #include "engine/checks/rule.h"
 
-#include "engine/support/registered.h"
+/// Declares a function of rules/, and stands for it.
+#define FINDER(name)                                                                                                   \
+    [](const Inspection& inspection) {                                                                                 \
+        extern std::vector<Finding> name(const Inspection&);                                                           \
+        return name(inspection);                                                                                       \
+    }
 
 namespace passlens {
 
 const std::vector<Rule>& allRules()
 {
     static const std::vector<Rule> rules = {
-        PASSLENS_REGISTERED(Rule, wrongChipsetRule), //
-        PASSLENS_REGISTERED(Rule, unknownOperatorRule), //
-        PASSLENS_REGISTERED(Rule, cpuFallbackRule), //
-        PASSLENS_REGISTERED(Rule, missingKernelRule), //
-        PASSLENS_REGISTERED(Rule, approximateRule), //
-        PASSLENS_REGISTERED(Rule, quantizeNonFloatRule), //
-        PASSLENS_REGISTERED(Rule, rankRule), //
-        PASSLENS_REGISTERED(Rule, float64Rule), //
-        PASSLENS_REGISTERED(Rule, floatArangeRule), //
-        PASSLENS_REGISTERED(Rule, arangeStepRule), //
-        PASSLENS_REGISTERED(Rule, dataDependentShapeRule), //
-        PASSLENS_REGISTERED(Rule, unboundedSizeRule), //
-        PASSLENS_REGISTERED(Rule, nonAtenRule), //
-        PASSLENS_REGISTERED(Rule, noTypesRule), //
+        {"wrong-chipset", {"enn", "qnn"}, FINDER(findWrongChipsets)},
+        {"unknown-operator", {}, FINDER(findUnknownOperators)},
+        {"cpu-fallback", {}, FINDER(findFallbacks)},
+        {"missing-kernel", {}, FINDER(findMissingKernels)},
+        {"approximate", {}, FINDER(findApproximations)},
+        {"quantize-non-float", {}, FINDER(findQuantizedIntegers)},
+        {"rank", {"qnn"}, FINDER(findHighRanks)},
+        {"float64", {"qnn"}, FINDER(findDoubles)},
+        {"float-arange", {"qnn"}, FINDER(findFloatAranges)},
+        {"arange-step", {"qnn"}, FINDER(findIntegerSteps)},
+        {"data-dependent-shape", {"static"}, FINDER(findDataDependentShapes)},
+        {"unbounded-size", {"static"}, FINDER(findUnboundedSizes)},
+        {"non-aten", {"static"}, FINDER(findForeignOperators)},
+        {"no-types", {}, FINDER(findMissingTypes)},
     };
     return rules;
 }

@@ -1,6 +1,5 @@
 #include "engine/checks/rule.h"
 
-#include "engine/passes/substitute/table.h"
 #include "engine/support/text.h"
 
 #include <fmt/core.h>
@@ -9,9 +8,9 @@
 
 namespace passlens {
 
-bool Rule::appliesTo(const Target& target) const
+bool Rule::appliesTo(const Target* target) const
 {
-    return targets.empty() || std::ranges::find(targets, target.name) != targets.end();
+    return targets.empty() || (target && std::ranges::count(targets, target->name) > 0);
 }
 
 bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test)
@@ -20,29 +19,29 @@ bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test
            || std::ranges::any_of(value.items, [&](const ValuePtr& item) { return anyTensor(*item, test); });
 }
 
-std::string Outbreak::spread() const
+std::string Onset::spread() const
 {
-    return heirs > 0 ? fmt::format(" It passes that on to {}.", counted(heirs, "node")) : "";
+    return affected > 0 ? fmt::format(" It passes that on to {}.", counted(affected, "node")) : "";
 }
 
-std::vector<Outbreak> outbreaks(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty)
+std::vector<Onset> onsets(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty)
 {
-    std::vector<Outbreak> found;
-    constexpr std::size_t healthy = SIZE_MAX;
-    constexpr std::size_t fromOutside = healthy - 1;
-    std::vector<std::size_t> sources(inspection.program.nodes.size(), healthy); // places in `found`
+    std::vector<Onset> found;
+    constexpr std::size_t unaffected = SIZE_MAX;
+    constexpr std::size_t fromOutside = unaffected - 1;
+    std::vector<std::size_t> sources(inspection.program.nodes.size(), unaffected); // places in `found`
     for (const NodeId id : inspection.order) {
         const Node& node = inspection.program.node(id);
-        std::size_t source = node.op == Node::Op::Placeholder && node.graph != GraphId::Top ? fromOutside : healthy;
+        std::size_t source = node.op == Node::Op::Placeholder && node.graph != GraphId::Top ? fromOutside : unaffected;
         node.forEachInput([&](NodeId input) { source = std::min(source, sources[indexOf(input)]); });
         if (node.body) { // its call has the faults of its results
             sources[indexOf(id)] = fromOutside;
         } else if (node.op != Node::Op::Output && anyTensor(*node.value, isFaulty)) {
-            if (source == healthy)
+            if (source == unaffected)
                 found.push_back({id});
             else if (source != fromOutside)
-                ++found[source].heirs;
-            sources[indexOf(id)] = source == healthy ? found.size() - 1 : source;
+                ++found[source].affected;
+            sources[indexOf(id)] = source == unaffected ? found.size() - 1 : source;
         }
     }
     return found;
@@ -58,7 +57,7 @@ std::string causeIn(const Node& node, std::string_view operatorName)
 bool suggestSubstitutions(const Node& node, Finding& finding)
 {
     const std::string_view name = node.operatorName();
-    if (std::ranges::count(substitutions(), name, &Substitution::operatorName) > 0) {
+    if (name.starts_with("passlens.")) {
         finding.remedy = "Run static-shapes, which replaces it.";
         finding.remedyPass = "static-shapes";
         return true;

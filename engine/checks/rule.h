@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/checks/check.h"
-#include "engine/checks/edge_graph.h"
+#include "engine/graph/operators.h"
 
 #include <functional>
 
@@ -11,11 +11,11 @@ namespace passlens {
 struct Inspection {
     const Program& program;
     const CheckOptions& options;
-    const Backend* backend; ///< null for a target without a partitioner
     const std::vector<NodeId>& order; ///< of all graphs
-    const EdgeGraph& edge;
-    const CheckResult& result; ///< with its partitions, placements and CPU operators
-    bool isBuilt; ///< the program has been partitioned, or is a .pte
+    const CheckResult& result; ///< with its verdicts and CPU operators
+
+    bool hasPartitioner() const { return result.delegation.hasPartitioner; }
+    const std::vector<Verdict>& verdicts() const { return result.delegation.verdicts; }
 };
 
 struct Rule {
@@ -25,7 +25,7 @@ struct Rule {
     /// In any order, and without the rule's name.
     std::vector<Finding> (*run)(const Inspection&);
 
-    bool appliesTo(const Target& target) const;
+    bool appliesTo(const Target* target) const;
 };
 
 const std::vector<Rule>& allRules();
@@ -33,15 +33,15 @@ const std::vector<Rule>& allRules();
 /// Whether `test` holds for the tensor that a value is, or for one among its items.
 bool anyTensor(const Value& value, const std::function<bool(const Value&)>& test);
 
-struct Outbreak {
+struct Onset {
     NodeId node;
-    std::size_t heirs = 0; ///< how many later nodes have the fault from it
+    std::size_t affected = 0; ///< how many later nodes have the fault from it
 
     /// A sentence on those, to append to a message. Empty if there are none.
     std::string spread() const;
 };
 /// The nodes that yield such a tensor and are given none. A nested graph's inputs have it from outside.
-std::vector<Outbreak> outbreaks(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty);
+std::vector<Onset> onsets(const Inspection& inspection, const std::function<bool(const Value&)>& isFaulty);
 
 /// "sigmoid" for the node's own operator, and "silu decomposes into sigmoid, which" for one inside it.
 std::string causeIn(const Node& node, std::string_view operatorName);

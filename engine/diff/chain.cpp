@@ -101,17 +101,23 @@ void Chain::advance(const Program& program, PassRun& pass)
 void Chain::attachFacts(Stage& stage, PassRun& pass)
 {
     pass.facts = std::move(stage.facts);
-    for (Badge& badge : pass.facts.badges)
-        badge.node = m_ids[indexOf(badge.node)];
+    for (Verdict& verdict : pass.facts.verdicts)
+        verdict.node = m_ids[indexOf(verdict.node)];
+    for (Metric& metric : stage.metrics) {
+        for (auto& [node, value] : metric.values)
+            node = m_ids[indexOf(node)];
+        metric.pass = m_timeline.passes.size();
+        m_timeline.metrics.push_back(std::move(metric));
+    }
     for (Finding& finding : stage.findings)
         finding.node = m_ids[indexOf(finding.node)];
 
     // A pass that threw, tagged nodes or changed only weights has no edits, and still needs a step to be shown at.
-    if (pass.begin == pass.end && (!pass.facts.badges.empty() || !stage.findings.empty())) {
+    if (pass.begin == pass.end && (!pass.facts.verdicts.empty() || !stage.findings.empty())) {
         const bool hasFinding = !stage.findings.empty();
         m_timeline.steps.push_back(
             {.pass = m_timeline.passes.size(),
-             .subject = hasFinding ? stage.findings.front().node : pass.facts.badges.front().node,
+             .subject = hasFinding ? stage.findings.front().node : pass.facts.verdicts.front().node,
              .reason = hasFinding ? stage.findings.front().message : pass.facts.note,
              .title = hasFinding ? stage.findings.front().rule : "verdicts"});
         ++pass.end;
@@ -131,17 +137,21 @@ void Chain::attachFacts(Stage& stage, PassRun& pass)
 
 Timeline Chain::finish() &&
 {
-    /// Tells of the first file and keeps it alive, but is no source that a writer would save from.
+    /// Tells of the first file and keeps it alive, but cannot save.
     struct Compared : Source {
+        explicit Compared(std::shared_ptr<const Source> source)
+            : Source(*source)
+            , first(std::move(source))
+        {
+        }
+        std::optional<Program> readGraph(const std::string& name) const override { return first->readGraph(name); }
+
         std::shared_ptr<const Source> first;
     };
     m_timeline.isComparison = !m_timeline.passes.empty();
-    if (m_timeline.isComparison) {
-        const auto source = std::make_shared<Compared>();
-        source->first = m_timeline.initial.source;
-        static_cast<Source&>(*source) = *source->first;
-        m_timeline.initial.source = m_timeline.everything.source = source;
-    }
+    if (m_timeline.isComparison)
+        m_timeline.initial.source = m_timeline.everything.source =
+            std::make_shared<Compared>(m_timeline.initial.source);
     return std::move(m_timeline);
 }
 

@@ -1,6 +1,6 @@
 #include "engine/diff/changes.h"
 
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "engine/support/text.h"
 
 #include <algorithm>

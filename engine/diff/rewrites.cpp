@@ -138,14 +138,14 @@ private:
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             if (const std::optional<NodeId> cause = m_causes[indexOf(inputs[i])]) {
                 m_causes[indexOf(id)] = cause;
-                ++m_inheritors[*cause];
+                ++m_affected[*cause];
                 return join(id, inputs[i]);
             }
             if (!isKept(inputs[i]) && inputs.size() < farthest)
                 std::ranges::copy(inputsOf(m_after.node(inputs[i])), std::back_inserter(inputs));
         }
         m_causes[indexOf(id)] = id;
-        m_inheritors[id] = 0;
+        m_affected[id] = 0;
     }
 
     void addEdits(NodeId id)
@@ -199,9 +199,9 @@ private:
             const bool isDtype = changesBetween(before, after).dtype;
             std::string message =
                 fmt::format("{} was {} and is now {}.", after.name, before.value->text(), after.value->text());
-            if (m_inheritors[id] > 0)
+            if (m_affected[id] > 0)
                 message +=
-                    fmt::format(" It is the cause of the change in {} after it.", counted(m_inheritors[id], "node"));
+                    fmt::format(" It is the cause of the change in {} after it.", counted(m_affected[id], "node"));
             if (std::string& reason = stepOf(id).reason; reason.size() < 300)
                 reason += " " + message;
             m_result.findings.push_back({isDtype ? "dtype-change" : "shape-change",
@@ -215,7 +215,7 @@ private:
     const std::vector<NodeId>& m_order;
     std::vector<std::size_t> m_leaders; ///< by node, a union-find forest of rewrites
     std::vector<std::optional<NodeId>> m_causes; ///< by node with a new type, the first such node above it
-    std::map<NodeId, std::size_t> m_inheritors; ///< by cause
+    std::map<NodeId, std::size_t> m_affected; ///< by cause
     std::map<NodeId, Changed> m_changed;
     std::map<std::size_t, std::size_t> m_stepOf; ///< by leader
     Rewrites m_result;

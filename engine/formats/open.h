@@ -19,7 +19,4 @@ void openStages(const std::filesystem::path& path, const OpenOptions& options, c
 /// Throws Error with the file's name and the cause.
 Program openProgram(const std::filesystem::path& path, const OpenOptions& options = {});
 
-/// Says what a file that starts with these bytes is, if it is a known kind that passlens cannot open as a model.
-std::optional<std::string> describeOtherFile(std::string_view start);
-
 } // namespace passlens

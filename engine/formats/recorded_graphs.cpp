@@ -1,7 +1,6 @@
 #include "engine/formats/recorded_graphs.h"
 
 #include "engine/formats/text/literals.h"
-#include "engine/support/number.h"
 #include "engine/support/text.h"
 
 #include <algorithm>

@@ -9,9 +9,6 @@
 namespace passlens::recording {
 namespace {
 
-/// Signal-to-noise ratios in dB: from the first on a node counts as intact, and below the second as lost.
-constexpr double cleanRatio = 60;
-constexpr double ruinedRatio = 10;
 /// How far back the start of a pass is looked for. Python's own stack is no deeper.
 constexpr std::ptrdiff_t deepestPass = 1000;
 
@@ -81,16 +78,15 @@ void Stages::readStage(json::Value line)
     m_sink(std::move(stage));
 }
 
-void Stages::readVerdicts(json::Value verdicts, Stage& stage) const
+void Stages::readVerdicts(json::Value verdicts, Stage& stage)
 {
     std::size_t onCpu = 0;
     for (const json::Value verdict : verdicts) {
         onCpu += verdict.isNull() ? 1 : 0;
+        const auto tag = m_tags.try_emplace(verdict.isNull() ? "" : stage.name + verdict.string(), m_tags.size()).first;
         if (const auto node = m_graphs.find(verdict.key()))
-            stage.facts.badges.push_back(
-                {*node, verdict.isNull() ? "CPU" : elided(verdict.string(), 24), verdict.isNull() ? 1.0 : 0.0});
+            stage.facts.verdicts.push_back({.node = *node, .partition = tag->second});
     }
-    std::ranges::stable_sort(stage.facts.badges, std::greater(), &Badge::heat);
     stage.facts.note =
         fmt::format("{} delegated, and {} left on the CPU.", counted(verdicts.size() - onCpu, "node"), onCpu);
 }
@@ -103,11 +99,12 @@ void Stages::readAccuracy(json::Value accuracy, Stage& stage)
         facts.error = error->number();
     facts.exceedsTolerance = accuracy.find("exceeds") && accuracy["exceeds"].boolean();
     if (const auto ratios = accuracy.find("sqnr")) {
+        Metric& metric = stage.metrics.emplace_back(
+            Metric{"SQNR after " + stage.name, Metric::Unit::Decibels, Metric::Combine::Minimum});
         for (const json::Value ratio : ratios->object()) {
-            const double decibels = ratio.isNull() || std::isnan(ratio.number()) ? -HUGE_VAL : ratio.number();
             if (const auto node = m_graphs.find(ratio.key()))
-                facts.badges.push_back({*node, decibels == HUGE_VAL ? "same" : fmt::format("{:.0f} dB", decibels),
-                                        std::clamp((cleanRatio - decibels) / (cleanRatio - ruinedRatio), 0.0, 1.0)});
+                metric.values.emplace_back(*node,
+                                           ratio.isNull() || std::isnan(ratio.number()) ? -HUGE_VAL : ratio.number());
         }
     }
     if (!facts.exceedsTolerance)

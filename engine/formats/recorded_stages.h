@@ -3,6 +3,8 @@
 #include "engine/formats/recorded_graphs.h"
 #include "engine/graph/stage.h"
 
+#include <map>
+
 namespace passlens::recording {
 
 /// Turns a recording's lines into the stages of the track that `source->model` names.
@@ -22,7 +24,7 @@ public:
 private:
     void followNesting(json::Value line);
     void readStage(json::Value line);
-    void readVerdicts(json::Value verdicts, Stage& stage) const;
+    void readVerdicts(json::Value verdicts, Stage& stage);
     void readAccuracy(json::Value accuracy, Stage& stage);
     void warnOfOtherTrack(json::Value line);
 
@@ -30,6 +32,7 @@ private:
     std::shared_ptr<Source> m_source;
     const StageSink& m_sink;
     std::vector<std::pair<std::string, std::string>> m_unfinished; ///< passes that have begun, with their tracks
+    std::map<std::string, std::uint32_t> m_tags{{"", 0}}; ///< the partitions, by partitioner and tag
     bool m_hasGraph = false;
     bool m_hasDiverged = false;
 };

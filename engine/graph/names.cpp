@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 namespace passlens {
 
@@ -13,11 +12,9 @@ namespace {
 /// "add_2" is "add" and 2. A name without a number, or with one that starts with a zero, is its own number 0.
 std::pair<std::string, std::uint64_t> baseAndNumber(std::string_view name)
 {
-    std::uint64_t number = 0;
     const std::string_view digits = lastPart(name, '_');
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (error != std::errc() || end != digits.data() + digits.size() || digits.size() + 1 >= name.size()
-        || digits[0] == '0')
+    const std::uint64_t number = numberIn<std::uint64_t>(digits).value_or(0);
+    if (number == 0 || digits.size() + 1 >= name.size() || digits[0] == '0')
         return {std::string(name), 0};
     return {std::string(name.substr(0, name.size() - digits.size() - 1)), number};
 }

@@ -28,6 +28,7 @@ struct Node {
 
     bool calls(std::string_view wanted) const { return op == Op::CallFunction && target == wanted; }
     bool isCall() const { return op == Op::CallFunction || op == Op::CallMethod || op == Op::CallModule; }
+    bool isDelegate() const { return target.starts_with("delegate.") || target.ends_with("executorch_call_delegate"); }
     bool isWeight() const { return op == Op::GetAttr ? !body : op == Op::Placeholder && input != Input::User; }
     /// The target without "torch.ops." or the prefix of ExecuTorch's edge dialect: "aten.add.Tensor".
     std::string_view operatorName() const;

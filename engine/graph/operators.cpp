@@ -2,6 +2,7 @@
 
 #include "engine/support/data_table.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace passlens {
@@ -18,6 +19,35 @@ std::optional<OperatorTraits> operatorTraits(std::string_view name)
     OperatorTraits traits{.isInPlace = has('w'), .isImpure = has('i'), .isView = has('v')};
     std::from_chars(facts.data(), facts.data() + facts.size(), traits.requiredArguments);
     return traits;
+}
+
+Kernel kernelOf(std::string_view operatorName)
+{
+    constexpr std::string_view builtIn[] = {
+        "getitem",
+        "operator.",
+        "math.",
+        "torch.sym_",
+        "builtins.",
+        "aten.sym_",
+        "higher_order.",
+        "delegate.",
+        "memory.",
+        "control.",
+        "aten._assert",
+        "executorch_prim.",
+        "aten._local_scalar_dense.",
+    };
+    if (std::ranges::any_of(builtIn, [&](std::string_view start) { return operatorName.starts_with(start); }))
+        return Kernel::BuiltIn;
+    static const DataTable table("kernels.tsv");
+    const std::span<const DataTable::Row> rows = table.rows(operatorName);
+    return rows.empty() ? Kernel::None : rows.front().rest == "portable" ? Kernel::Portable : Kernel::Quantized;
+}
+
+bool isKnownOperator(std::string_view name)
+{
+    return operatorTraits(name) || kernelOf(name) != Kernel::None;
 }
 
 } // namespace passlens

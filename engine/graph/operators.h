@@ -16,4 +16,16 @@ struct OperatorTraits {
 /// `name` is as Node::operatorName() gives it. Nothing for an operator that PyTorch does not ship.
 std::optional<OperatorTraits> operatorTraits(std::string_view name);
 
+/// Where ExecuTorch's runtime finds the code for an operator, given by its edge name or by its kernel's.
+enum class Kernel {
+    None,
+    Portable,
+    Quantized, ///< in a library that has to be linked as well
+    BuiltIn, ///< arithmetic on sizes, control flow and assertions need no kernel
+};
+Kernel kernelOf(std::string_view operatorName);
+
+/// Whether any of our tables has it.
+bool isKnownOperator(std::string_view name);
+
 } // namespace passlens

@@ -42,6 +42,12 @@ const Module* Origin::owner() const
     return found;
 }
 
+std::string Origin::location() const
+{
+    const std::optional<SourceLine> line = sourceLine();
+    return line ? line->location() : "";
+}
+
 std::optional<SourceLine> Origin::sourceLine() const
 {
     if (!stackTrace)

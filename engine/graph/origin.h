@@ -39,6 +39,9 @@ struct Origin {
     const Module* owner() const;
     /// The innermost frame outside PyTorch itself.
     std::optional<SourceLine> sourceLine() const;
+    /// The owner's path, and the source line as "model.py:41". Each is empty where it is not known.
+    std::string modulePath() const { return owner() ? owner()->path : ""; }
+    std::string location() const;
 };
 
 } // namespace passlens

@@ -3,7 +3,22 @@
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 
+#include <algorithm>
+
 namespace passlens {
+
+std::optional<Program> Source::readGraph(const std::string&) const
+{
+    return {};
+}
+
+void Source::save(const Program&, const std::filesystem::path&, const Progress&) const
+{
+    throw Error("{}: a lowered, printed, recorded or compared graph has no weights that PyTorch could load, so it "
+                "cannot be saved as a .pt2. Run the passes on "
+                "the .pt2 that it came from",
+                path.string());
+}
 
 std::vector<GraphId> Program::graphIds() const
 {
@@ -32,6 +47,17 @@ std::size_t Program::nodeCount() const
     for (const Graph& each : graphs)
         count += each.nodes.size();
     return count;
+}
+
+std::vector<NodeId> Program::executionOrder(GraphId id) const
+{
+    std::vector<NodeId> order;
+    for (const NodeId each : graph(id).nodes) {
+        if (const std::optional<GraphId> body = node(each).body)
+            std::ranges::copy(executionOrder(*body), std::back_inserter(order));
+        order.push_back(each);
+    }
+    return order;
 }
 
 std::vector<std::vector<NodeId>> Program::users() const

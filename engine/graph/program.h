@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/node.h"
+#include "engine/graph/verdict.h"
 
 #include <filesystem>
 
@@ -11,7 +12,20 @@ struct Graph {
     std::vector<NodeId> nodes; ///< in execution order, the output last. Empty once a nested graph has been erased.
 };
 
-/// What a program was read from. A reader extends it with what its writer needs. Shared by all steps.
+class Progress;
+struct Program;
+namespace json {
+class Object;
+}
+
+/// A line of what a file says besides its graph. One of depth 0 heads the deeper ones that follow it.
+struct Fact {
+    std::string label;
+    std::string text;
+    int depth = 0;
+};
+
+/// What a program was read from, and what can be done with that. Each reader extends it. Shared by all steps.
 struct Source {
     virtual ~Source() = default;
 
@@ -22,6 +36,20 @@ struct Source {
     std::vector<std::string> warnings;
     std::vector<std::string> models; ///< the file's models or tracks, of which one is read at a time
     std::string model;
+    /// The file's methods or stages with their numbers of nodes, if `info` lists those as its graphs.
+    std::vector<std::pair<std::string, std::size_t>> graphs;
+    std::vector<Partition> partitions; ///< as far as the file describes them
+    bool holdsInstructions = false; ///< the calls are final: each of them runs, and nothing is lowered any more
+
+    /// One of `graphs`, read anew.
+    virtual std::optional<Program> readGraph(const std::string& name) const;
+    virtual bool canSave() const { return false; }
+    /// Saves a program that was read from here, at any step. Throws Error, and leaves `file` as it was, if it cannot.
+    virtual void save(const Program& program, const std::filesystem::path& file, const Progress& progress) const;
+    /// About one node, or else about the file.
+    virtual std::vector<Fact> facts(std::optional<NodeId> /*node*/) const { return {}; }
+    /// Adds the facts about the file to the JSON of `info`.
+    virtual void addFacts(json::Object& /*report*/) const {}
 };
 
 /// Says that a step gave all users of one node to another.
@@ -46,6 +74,8 @@ struct Program {
     /// Throws Error, listing the names that there are.
     GraphId graphNamed(std::string_view name) const;
     std::size_t nodeCount() const;
+    /// The nodes of all graphs, with a nested graph before the get_attr node that stands for it.
+    std::vector<NodeId> executionOrder(GraphId id = GraphId::Top) const;
 
     /// By node id, the nodes that read it: in execution order, once each.
     std::vector<std::vector<NodeId>> users() const;

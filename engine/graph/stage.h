@@ -12,6 +12,7 @@ struct Stage {
     std::optional<Program> program; ///< nothing where it is the same as in the stage before, whose ids then hold
     PassFacts facts;
     std::vector<Finding> findings;
+    std::vector<Metric> metrics;
 };
 
 /// Takes a file's stages in order. Readers hand them over one by one, so a long recording is never in memory whole.

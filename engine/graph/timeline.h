@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/graph/metric.h"
 #include "engine/graph/program.h"
 
 namespace passlens {
@@ -27,13 +28,6 @@ struct Declined {
     std::string reason;
 };
 
-/// A short label that a pass puts on a node: a partitioner's verdict, or a signal-to-noise ratio.
-struct Badge {
-    NodeId node;
-    std::string text;
-    double heat = 0; ///< from 0 for good to 1 for bad
-};
-
 /// What a recording knows of a pass besides its graph.
 struct PassFacts {
     std::string source; ///< "file.py:12"
@@ -41,7 +35,7 @@ struct PassFacts {
     std::optional<double> error; ///< the outputs' largest difference from those of the first stage
     bool exceedsTolerance = false; ///< this pass changed the outputs by more than that
     std::string note;
-    std::vector<Badge> badges;
+    std::vector<Verdict> verdicts; ///< a partitioner's
 };
 
 /// One run of a pass. It leads from position `begin` to position `end`, which are equal if it changed nothing.
@@ -82,6 +76,7 @@ struct Timeline {
     /// Every node that exists at any position, as it first appears, and in an order that holds at all of them.
     Program everything;
     bool isComparison = false; ///< the steps were found by comparing graphs, and not taken by our passes
+    std::vector<Metric> metrics;
 
     /// The program after `position` steps. Takes time in proportion to its nodes and those steps' edits.
     Program at(std::size_t position) const;

@@ -1,6 +1,6 @@
 #include "engine/layout/card.h"
 
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "engine/layout/quantization.h"
 #include "engine/support/text.h"
 

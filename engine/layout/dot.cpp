@@ -1,5 +1,5 @@
 #include "engine/layout/picture.h"
-#include "engine/support/utf8.h"
+#include "engine/support/text.h"
 
 #include <fmt/core.h>
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "engine/layout/palette.h"
+#include "engine/layout/lens.h"
 
 #include "engine/layout/scene.h"
 
 #include <list>
 
 namespace passlens {
-
-class PlacementMap;
 
 /// Shapes in scene units, to be painted list by list. Its texts point into the scene that it was made from, or into
 /// `labels`.
@@ -57,7 +55,7 @@ struct View {
     const PlaceSet* matches = nullptr; ///< lit up
     const PlaceSet* traced = nullptr; ///< if there are any, the rest is dimmed
     const PlaceSet* picked = nullptr; ///< ringed as the selection is
-    std::array<const PlacementMap*, 2> placements{}; ///< by side, a target's partitions
+    std::array<const Lens*, 2> lenses{}; ///< by side
 };
 
 /// The work follows what can be seen: groups outside the area, or too small to show their inside, are not entered.

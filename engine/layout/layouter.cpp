@@ -1,9 +1,9 @@
-// Decides what a scene holds: its items, their cards and marks, and the edges between them. placement.cpp then
+// Decides what a scene holds: its items, their cards and marks, and the edges between them. arrangement.cpp then
 // says where it all goes.
 
 #include "engine/layout/layouter.h"
 
-#include "engine/layout/placement.h"
+#include "engine/layout/arrangement.h"
 #include "engine/support/text.h"
 
 #include <fmt/core.h>
@@ -67,7 +67,6 @@ public:
         addGroup(GroupId::Root, 0);
         addEdges();
         labelFoldedGroups();
-        addBadges();
     }
 
 private:
@@ -199,19 +198,6 @@ private:
         }
     }
 
-    void addBadges()
-    {
-        const Timeline& timeline = m_comparison.timeline();
-        const auto [from, to] = m_comparison.range();
-        if (from == to)
-            return;
-        for (const Badge& badge : timeline.passes[timeline.steps[to - 1].pass].facts.badges) {
-            const Scene::Item* item = m_scene.itemOf(badge.node);
-            if (item && (!item->badge || item->badge->heat < badge.heat))
-                m_scene.items[item - m_scene.items.data()].badge = &badge;
-        }
-    }
-
     /// The edge out of a folded group has the type of the value that leaves it.
     void labelFoldedGroups()
     {
@@ -245,7 +231,7 @@ ScenePtr Layouter::scene(StepRange range, const Folding& folding, bool changesOn
 {
     auto scene = std::make_shared<Scene>(m_outline, std::make_shared<const Comparison>(m_outline->timeline, range));
     SceneBuilder(*scene, folding, m_cards).build(changesOnly);
-    place(*scene, m_graphviz, changesOnly, progress);
+    arrange(*scene, m_graphviz, changesOnly, progress);
     return scene;
 }
 

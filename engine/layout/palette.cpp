@@ -1,7 +1,5 @@
 #include "engine/layout/palette.h"
 
-#include "engine/checks/check.h"
-
 #include <cmath>
 
 namespace passlens {
@@ -74,18 +72,16 @@ Color Palette::of(Severity severity) const
     return std::array{muted, warning, removed}[indexOf(severity)];
 }
 
-Color Palette::of(const Badge& badge) const
+Color Palette::heat(double amount) const
 {
-    return badge.heat < 0.5 ? mixed(accent(0), accent(1), 2 * badge.heat)
-                            : mixed(accent(1), removed, 2 * badge.heat - 1);
+    amount = amount > 0 ? std::min(amount, 1.0) : 0;
+    return amount < 0.5 ? mixed(accent(0), accent(1), 2 * amount) : mixed(accent(1), removed, 2 * amount - 1);
 }
 
-Color Palette::of(const Placement& placement) const
+Color Palette::partition(std::uint32_t number) const
 {
-    if (placement.onCpu > 0 || placement.errors > 0)
-        return removed;
     const std::array unlikeCpu{accent(0), accent(3), accent(4), added};
-    return placement.first == 0 ? 0 : unlikeCpu[(placement.first - 1) % unlikeCpu.size()];
+    return number == 0 ? 0 : unlikeCpu[(number - 1) % unlikeCpu.size()];
 }
 
 std::string_view signOf(Mark mark)

@@ -5,8 +5,6 @@
 
 namespace passlens {
 
-struct Placement;
-
 /// 0xAARRGGBB. Zero is no colour.
 using Color = std::uint32_t;
 
@@ -27,11 +25,10 @@ struct Palette {
 
     Color of(Mark mark) const;
     Color of(Severity severity) const;
-    /// From teal through amber to vermilion.
-    Color of(const Badge& badge) const;
-    /// Vermilion for the CPU and for errors, and another colour for each of several partitions in a row. None for
-    /// nothing.
-    Color of(const Placement& placement) const;
+    /// From teal at 0 through amber to vermilion at 1.
+    Color heat(double amount) const;
+    /// Neighbours differ, and none is the vermilion of the CPU. None for 0.
+    Color partition(std::uint32_t number) const;
     /// Each pass of a timeline has its own.
     Color accent(std::size_t pass) const { return accents[pass % accents.size()]; }
 };

@@ -32,7 +32,7 @@ struct Scene {
         Sides sides;
         Mark mark = Mark::None;
         std::optional<std::size_t> pass; ///< that changed it
-        const Badge* badge = nullptr; ///< from the pass in view. A folded group has the hottest one inside it.
+
         Index parent = 0;
         std::array<CardPtr, 2> cards; ///< by side. An open group shows just the title.
         std::vector<Index> children;

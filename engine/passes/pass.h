@@ -29,7 +29,7 @@ struct Pass {
 /// Every pass, in the order in which they are offered.
 const std::vector<Pass>& allPasses();
 /// Adds a pass from outside the engine. Call it before anything else uses the passes, on one thread.
-/// Throws if its name is taken, or if one of its stages is unknown.
+/// Throws if its name is taken, or if a pass that it runs is unknown.
 void addPass(Pass pass);
 
 } // namespace passlens

@@ -18,12 +18,12 @@ bool parseSwitch(std::string_view setting, std::string_view value)
     throw Error("'{}': the value should be true or false", setting);
 }
 
-void expand(const Pass& pass, std::vector<const Pass*>& stages)
+void expand(const Pass& pass, std::vector<const Pass*>& found)
 {
     if (pass.run)
-        stages.push_back(&pass);
-    for (const std::string& stage : pass.stages)
-        expand(passNamed(stage), stages);
+        found.push_back(&pass);
+    for (const std::string& name : pass.stages)
+        expand(passNamed(name), found);
 }
 
 void applySetting(std::string_view setting, Pipeline& pipeline)
@@ -35,10 +35,10 @@ void applySetting(std::string_view setting, Pipeline& pipeline)
     const Pass& named = passNamed(setting.substr(0, dot));
     const std::string option(setting.substr(dot + 1, equals - dot - 1));
 
-    // A pipeline's options are those of its stages.
+    // A pipeline's options are those of its passes.
     std::vector<const Pass*> owners;
     expand(named, owners);
-    const std::vector<const Pass*> running = pipeline.stages();
+    const std::vector<const Pass*> running = pipeline.expanded();
     std::vector<std::string> known;
     for (const Pass* owner : owners) {
         for (const PassOption& each : owner->options) {
@@ -78,7 +78,7 @@ Pipeline Pipeline::parse(const std::vector<std::string>& passes, const std::vect
     return pipeline;
 }
 
-std::vector<const Pass*> Pipeline::stages() const
+std::vector<const Pass*> Pipeline::expanded() const
 {
     std::vector<const Pass*> found;
     for (const std::string& name : passes)
@@ -100,7 +100,7 @@ Timeline Pipeline::run(Program program, const Progress& progress) const
     const std::filesystem::path path = program.source ? program.source->path : std::filesystem::path();
     return aboutFile(path, [&] {
         Rewriter rewriter(std::move(program), progress);
-        for (const Pass* pass : stages()) {
+        for (const Pass* pass : expanded()) {
             rewriter.beginPass(pass->name);
             try {
                 pass->run(rewriter, optionsOf(*pass));

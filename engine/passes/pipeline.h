@@ -16,8 +16,8 @@ struct Pipeline {
     /// and for an option of a pass that does not run.
     static Pipeline parse(const std::vector<std::string>& passes, const std::vector<std::string>& settings = {});
 
-    /// The passes that run, with each pipeline replaced by its stages.
-    std::vector<const Pass*> stages() const;
+    /// The passes that run, with each pipeline replaced by its passes.
+    std::vector<const Pass*> expanded() const;
     /// All options of a pass, with defaults for those that were not set.
     PassOptions optionsOf(const Pass& pass) const;
     Timeline run(Program program, const Progress& progress = {}) const;

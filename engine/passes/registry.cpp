@@ -35,8 +35,8 @@ void addPass(Pass pass)
     const auto isKnown = [](const std::string& name) { return std::ranges::count(allPasses(), name, &Pass::name) > 0; };
     if (isKnown(pass.name))
         throw Error("there is a pass '{}' already", pass.name);
-    if (const auto stage = std::ranges::find_if_not(pass.stages, isKnown); stage != pass.stages.end())
-        throw Error("{} has a stage '{}', and there is no such pass yet", pass.name, *stage);
+    if (const auto unknown = std::ranges::find_if_not(pass.stages, isKnown); unknown != pass.stages.end())
+        throw Error("{} runs '{}', and there is no such pass yet", pass.name, *unknown);
     registeredPasses().push_back(std::move(pass));
 }
 

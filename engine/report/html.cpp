@@ -2,6 +2,7 @@
 
 #include "engine/layout/layouter.h"
 #include "engine/layout/picture.h"
+#include "engine/report/ranking.h"
 #include "engine/support/text.h"
 
 #include <fmt/core.h>
@@ -51,6 +52,8 @@ public:
                         markupEscaped(title), styleSheet, counted(m_position, "step"), m_timeline.initial.nodeCount(),
                         counted(m_timeline.at(m_position).nodeCount(), "node"));
         writeFindings();
+        for (const Metric& metric : m_timeline.metrics)
+            writeRanking(metric.name, rankingOf(metric, m_timeline.everything, Ranking::By::Node));
         writePasses();
         for (std::size_t pass = 0; pass < m_timeline.passes.size(); ++pass)
             writeSteps(pass);
@@ -80,6 +83,18 @@ private:
                              : "<table><tr><th>Severity<th>Rule<th>Pass<th>Node<th>Message\n" + rows + "</table>";
         if (count > mostRows)
             m_html += fmt::format("<p class=\"muted\">And {} more.</p>", count - mostRows);
+    }
+
+    void writeRanking(std::string_view title, const Ranking& ranking)
+    {
+        constexpr std::size_t worst = 20;
+        m_html += fmt::format("<h2>{}</h2><table><tr><th>{}\n", markupEscaped(title),
+                              joined(ranking.columns, "<th>", markupEscaped));
+        for (const Ranking::Row& row : std::span(ranking.rows).first(std::min(ranking.rows.size(), worst)))
+            m_html += "<tr><td>"
+                      + joined(row.cells, "<td>", [](const Ranking::Cell& cell) { return markupEscaped(cell.text); })
+                      + "\n";
+        m_html += "</table>";
     }
 
     void writePasses()
@@ -147,10 +162,9 @@ private:
         for (const std::size_t step : std::span(steps).first(std::min(steps.size(), mostRows))) {
             const NodeId subject = m_timeline.steps[step].subject;
             const Origin& origin = m_timeline.everything.node(subject).origin;
-            const std::optional<SourceLine> line = origin.sourceLine();
+
             m_html += fmt::format("<tr><td>{}<td>{}<td>{}<td>{}\n", step + 1, code(subject, m_timeline.everything),
-                                  markupEscaped(origin.owner() ? origin.owner()->path : ""),
-                                  markupEscaped(line ? line->location() : ""));
+                                  markupEscaped(origin.modulePath()), markupEscaped(origin.location()));
         }
         m_html += steps.size() > mostRows ? fmt::format("<tr><td>and {} more", steps.size() - mostRows) : "";
         m_html += "</table></details>\n";
@@ -166,7 +180,9 @@ private:
         Rect area = scene->areaOfFirstStep(tallest).value_or(scene->bounds());
         area.height = std::min(area.height, tallest);
         area = area.grown(110).united({area.centerX() - 280, area.y, 560, 0});
-        return toSvg(Picture(*scene, {.area = area}));
+        const Metric* metric = metricOfPass(m_timeline, {step, step + 1});
+        const Lens lens = metric ? Lens(*m_outline, *metric) : Lens();
+        return toSvg(Picture(*scene, {.area = area, .lenses = {nullptr, &lens}}));
     }
 
     const Timeline& m_timeline;

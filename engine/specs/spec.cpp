@@ -1,9 +1,9 @@
 #include "engine/specs/spec.h"
 
-#include "engine/formats/open.h"
 #include "engine/specs/flatbuffer.h"
 #include "engine/specs/reading.h"
 #include "engine/support/error.h"
+#include "engine/support/file_kinds.h"
 #include "engine/support/files.h"
 #include "engine/support/text.h"
 

@@ -32,7 +32,7 @@ public:
 
     /// `field` is a position in kind().fields, of an integer outside any list.
     std::int64_t value(std::size_t field) const;
-    void setValue(std::size_t field, std::int64_t value);
+
     /// Sets the field at a path like "soc_info.soc_model", and those that the vendor's generator derives from it.
     /// A choice is given by its name in any case, or by number. "{}" makes a table, "[]" empties a list, and "null"
     /// removes either. The position after a list's end adds an item. Throws Error, and then nothing has changed.
@@ -48,7 +48,7 @@ public:
     std::string encode() const;
     std::vector<std::string> warnings() const;
     /// The options by the schema's field names, with choices by name.
-    std::string json() const { return jsonOf(kind(), kind().root, m_root); }
+    std::string json() const { return jsonOf(kind(), kind().root, m_root).str(); }
     /// Python that makes the same spec.
     std::string python() const;
 

@@ -47,11 +47,6 @@ Spec Spec::forChipset(std::string_view name)
     return spec;
 }
 
-void Spec::setValue(std::size_t field, std::int64_t value)
-{
-    set(kind().fields[field].path, std::to_string(value));
-}
-
 void Spec::set(std::string_view setting)
 {
     const auto [path, text] = splitSetting(setting);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 namespace passlens {
 namespace {
@@ -22,13 +21,6 @@ std::string choiceList(const std::vector<SpecChoice>& choices)
     return joined(choices, ", ", [](const SpecChoice& each) {
         return each.description.empty() ? each.name : fmt::format("{} ({})", each.name, each.description);
     });
-}
-
-template <typename Number>
-bool isWhole(std::string_view text, Number& number)
-{
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc() && end == text.data() + text.size();
 }
 
 } // namespace
@@ -71,19 +63,18 @@ std::string SpecField::text(std::int64_t number) const
 std::int64_t SpecField::parse(std::string_view text) const
 {
     if (type == Type::Real) {
-        if (float number = 0; size == sizeof number && isWhole(text, number))
-            return std::bit_cast<std::uint32_t>(number);
-        if (double number = 0; size == sizeof number && isWhole(text, number))
-            return std::bit_cast<std::int64_t>(number);
+        if (const auto number = numberIn<float>(text); number && size == sizeof *number)
+            return std::bit_cast<std::uint32_t>(*number);
+        if (const auto number = numberIn<double>(text); number && size == sizeof *number)
+            return std::bit_cast<std::int64_t>(*number);
         throw Error("{} should be a number that fits {} bits, not '{}'", path, 8 * size, text);
     }
-    std::int64_t number = 0;
-    const bool isInteger = isWhole(text, number);
-    if (!isInteger && !choices.empty())
+    const std::optional<std::int64_t> number = numberIn<std::int64_t>(text);
+    if (!number && !choices.empty())
         return choiceNamed(text).number;
-    if (!isInteger || number < min || number > max)
+    if (!number || number < min || number > max)
         throw Error("{} should be an integer from {} to {}, not '{}'", path, min, max, text);
-    return number;
+    return *number;
 }
 
 std::size_t SpecKind::fieldIndex(std::string_view path) const

@@ -1,7 +1,5 @@
 #include "engine/specs/spec_value.h"
 
-#include "engine/support/json_text.h"
-
 namespace passlens {
 namespace {
 
@@ -36,24 +34,24 @@ std::vector<SpecEntry> entriesOf(const SpecKind& kind, const SpecValue& root)
     return entries;
 }
 
-std::string jsonOf(const SpecKind& kind, const SpecField& field, const SpecValue& value)
+json::Text jsonOf(const SpecKind& kind, const SpecField& field, const SpecValue& value)
 {
     if (field.type == SpecField::Type::Text)
-        return json::quoted(value.text);
+        return value.text;
     if (field.type == SpecField::Type::List)
         return json::array(value.items,
                            [&](const SpecValue& item) { return jsonOf(kind, kind.fields[field.children[0]], item); });
     if (field.isNumber()) {
         const std::string text = field.text(value.number);
         const bool isName = field.choice(value.number) || text.ends_with("inf") || text.ends_with("nan");
-        return isName && text != "true" && text != "false" ? json::quoted(text) : text;
+        return isName && text != "true" && text != "false" ? text : json::Text::verbatim(text);
     }
     json::Object table;
     for (std::size_t slot = 0; slot < value.items.size(); ++slot) {
         if (const SpecField& child = kind.fields[field.children[slot]]; value.items[slot].isSet)
             table.add(child.name, jsonOf(kind, child, value.items[slot]));
     }
-    return table.text();
+    return table;
 }
 
 std::string childPath(std::string_view parent, std::string_view name)

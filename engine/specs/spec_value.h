@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/specs/spec_kind.h"
+#include "engine/support/json_text.h"
 
 namespace passlens {
 
@@ -30,7 +31,7 @@ struct SpecEntry {
 /// Everything under a root table, each table or list before its items.
 std::vector<SpecEntry> entriesOf(const SpecKind& kind, const SpecValue& root);
 /// By the schema's field names, with choices by name, and without what is not set.
-std::string jsonOf(const SpecKind& kind, const SpecField& field, const SpecValue& value);
+json::Text jsonOf(const SpecKind& kind, const SpecField& field, const SpecValue& value);
 /// "a.b", or "b" at the root.
 std::string childPath(std::string_view parent, std::string_view name);
 

@@ -1,9 +1,7 @@
 #include "engine/support/json.h"
 
 #include "engine/support/error.h"
-#include "engine/support/number.h"
 #include "engine/support/text.h"
-#include "engine/support/utf8.h"
 
 namespace passlens::json {
 namespace {

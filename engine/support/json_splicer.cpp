@@ -43,9 +43,9 @@ void Splicer::splice(Value record, std::vector<Splice> splices)
     keep({done, endOf(record.raw())});
 }
 
-Splicer::Splice Splicer::replacing(Value place, std::string text)
+Splicer::Splice Splicer::replacing(Value place, const Text& value)
 {
-    return {place, [this, text = std::move(text)] { emit(text); }};
+    return {place, [this, value] { emit(value.str()); }};
 }
 
 } // namespace passlens::json

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/support/json.h"
+#include "engine/support/json_text.h"
 
 #include <deque>
 #include <functional>
@@ -29,7 +29,7 @@ public:
 
     /// Adds `record` as it is, but for some values inside it, which must not overlap.
     void splice(Value record, std::vector<Splice> splices);
-    Splice replacing(Value place, std::string text);
+    Splice replacing(Value place, const Text& value);
 
     const std::vector<std::string_view>& pieces() const { return m_pieces; }
 

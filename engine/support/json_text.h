@@ -3,37 +3,83 @@
 #include "engine/support/json.h"
 #include "engine/support/text.h"
 
+#include <cmath>
+#include <concepts>
+#include <fmt/format.h>
+
 namespace passlens::json {
 
-/// Builds the text of an object, member by member. Values are given as JSON text.
-class Object {
+/// One value, spelled as JSON. A string always becomes a JSON string, so no caller adds quotes.
+class Text {
 public:
-    Object() = default;
-    Object(std::string_view name, std::string_view value) { add(name, value); }
-
-    Object& add(std::string_view name, std::string_view value)
+    Text(std::nullptr_t = nullptr) {}
+    template <std::convertible_to<std::string_view> String>
+    Text(const String& text)
+        : m_text(json::quoted(text))
     {
-        m_text.pop_back();
-        if (const std::size_t needed = m_text.size() + name.size() + value.size() + 8; needed > m_text.capacity())
-            m_text.reserve(2 * needed);
-        m_text.append(m_text.size() > 1 ? ", " : "").append(quoted(name)).append(": ").append(value).append("}");
-        return *this;
     }
-    Object& addString(std::string_view name, std::string_view text) { return add(name, quoted(text)); }
-    Object& addNumber(std::string_view name, std::int64_t number) { return add(name, std::to_string(number)); }
-    Object& addBool(std::string_view name, bool flag) { return add(name, flag ? "true" : "false"); }
+    template <std::integral Number>
+    Text(Number number)
+        : m_text(fmt::to_string(number))
+    {
+    }
+    /// JSON has no numbers for inf and nan, so those are strings.
+    Text(double number)
+        : m_text(std::isfinite(number) ? pythonFloat(number) : json::quoted(pythonFloat(number)))
+    {
+    }
+    template <typename T>
+    Text(const std::optional<T>& value)
+        : Text(value ? Text(*value) : Text())
+    {
+    }
+    template <typename T>
+    Text(const std::vector<T>& items)
+        : m_text("[" + joined(items, ", ", [](const Text& item) { return item.m_text; }) + "]")
+    {
+    }
 
-    const std::string& text() const { return m_text; }
+    /// For text that is JSON already.
+    static Text verbatim(std::string_view json)
+    {
+        Text text;
+        text.m_text = json;
+        return text;
+    }
+
+    const std::string& str() const { return m_text; }
 
 private:
-    std::string m_text = "{}";
+    friend class Object;
+    std::string m_text = "null";
 };
 
-/// The text of an array of what `itemText` gives for each item.
-template <typename Range, typename Text>
-std::string array(const Range& items, const Text& itemText)
+class Object : public Text {
+public:
+    Object(std::initializer_list<std::pair<std::string_view, Text>> members = {})
+    {
+        m_text = "{}";
+        for (const auto& [name, value] : members)
+            add(name, value);
+    }
+
+    Object& add(std::string_view name, const Text& value)
+    {
+        m_text.pop_back();
+        m_text.append(m_text.size() > 1 ? ", " : "")
+            .append(json::quoted(name))
+            .append(": ")
+            .append(value.m_text)
+            .append("}");
+        return *this;
+    }
+};
+
+/// An array of what `valueOf` gives for each item.
+template <typename Range, typename ValueOf>
+Text array(const Range& items, const ValueOf& valueOf)
 {
-    return "[" + joined(items, ", ", itemText) + "]";
+    return Text::verbatim("[" + joined(items, ", ", [&](const auto& item) { return Text(valueOf(item)).str(); }) + "]");
 }
 
 } // namespace passlens::json

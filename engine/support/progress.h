@@ -11,7 +11,7 @@ struct Cancelled {};
 /// Where long work says how far it is. The listener runs on the working thread, often, and may throw Cancelled.
 class Progress {
 public:
-    using Listener = std::function<void(std::string_view stage, double fraction)>;
+    using Listener = std::function<void(std::string_view task, double fraction)>;
 
     Progress() = default;
     explicit Progress(Listener listener)
@@ -19,10 +19,10 @@ public:
     {
     }
 
-    void report(std::string_view stage, double done, double total = 1) const
+    void report(std::string_view task, double done, double total = 1) const
     {
         if (m_listener)
-            m_listener(stage, total > 0 ? done / total : 0);
+            m_listener(task, total > 0 ? done / total : 0);
     }
 
 private:

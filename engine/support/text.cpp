@@ -1,6 +1,6 @@
 #include "engine/support/text.h"
 
-#include "engine/support/utf8.h"
+#include "engine/support/json.h"
 
 #include <fmt/core.h>
 
@@ -74,6 +74,22 @@ std::string elided(std::string_view text, std::size_t limit)
     return cut ? result + "…" : result;
 }
 
+std::string asUtf8(std::string text)
+{
+    if (!json::isUtf8(text))
+        std::ranges::replace_if(text, [](unsigned char byte) { return byte >= 0x80; }, '?');
+    return text;
+}
+
+std::string asXmlCharacters(std::string text)
+{
+    for (const std::string_view forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
+        for (std::size_t at = text.find(forbidden); at != std::string::npos; at = text.find(forbidden, at))
+            text[at + 2] = '\xbd'; // the replacement character
+    }
+    return asUtf8(std::move(text));
+}
+
 std::string markupEscaped(std::string_view text)
 {
     std::string result;
@@ -89,6 +105,15 @@ std::string markupEscaped(std::string_view text)
 std::string counted(std::size_t count, std::string_view noun)
 {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string sizeText(std::uint64_t bytes)
+{
+    for (const auto& [shift, unit] : {std::pair(30, "GiB"), {20, "MiB"}, {10, "KiB"}}) {
+        if (bytes >> shift)
+            return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (1 << shift), unit);
+    }
+    return counted(bytes, "byte");
 }
 
 std::string pythonFloat(double value)

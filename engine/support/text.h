@@ -1,5 +1,8 @@
 #pragma once
 
+#include <charconv>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,13 +21,30 @@ std::string_view lastPart(std::string_view text, char separator);
 std::size_t characterCount(std::string_view text);
 /// One line of at most `limit` characters: control characters become spaces, and an ellipsis marks a cut.
 std::string elided(std::string_view text, std::size_t limit);
+/// `text` if it is UTF-8, and otherwise with a question mark for each byte outside ASCII. Logs and the names of files
+/// come in any encoding, and one stray byte makes a parser refuse a whole JSON or SVG file.
+std::string asUtf8(std::string text);
+/// Likewise, and without the two characters that XML forbids even as entities.
+std::string asXmlCharacters(std::string text);
 /// Safe as text or as an attribute's value in XML and HTML.
 std::string markupEscaped(std::string_view text);
 
 /// "1 node", "2 nodes".
 std::string counted(std::size_t count, std::string_view noun);
+/// "96 bytes", "1.2 MiB"
+std::string sizeText(std::uint64_t bytes);
+
 /// As Python's repr() writes a float: 1.0, 1e-05, -inf.
 std::string pythonFloat(double value);
+
+/// Nothing unless all of `text` is a number that fits a T.
+template <typename T>
+std::optional<T> numberIn(std::string_view text)
+{
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
 
 /// What `text` gives for each item, with `separator` between.
 template <typename Range, typename Text>

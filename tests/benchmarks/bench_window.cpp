@@ -42,7 +42,7 @@ public:
         camera.centerOn({m_window.scene().bounds().centerX(), m_window.scene().bounds().height / 2});
         measure("zoom", 400, [&](int i) { wheel({0, i < 200 ? -30 : 30}, Qt::ControlModifier); });
         foldAround("fold_unfolded");
-        return m_report.text();
+        return m_report.str();
     }
 
 private:
@@ -55,7 +55,7 @@ private:
             act(i);
             times.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
         }
-        m_report.add(name, json::array(times, pythonFloat));
+        m_report.add(name, times);
     }
 
     /// Forward, and back to the start from the last step. Every call lays out a new scene.

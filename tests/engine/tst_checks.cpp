@@ -1,8 +1,9 @@
 #include "engine/checks/check.h"
-#include "engine/checks/partitions.h"
 #include "engine/checks/rule.h"
 #include "engine/checks/skip_sets.h"
 #include "engine/formats/open.h"
+#include "engine/graph/partitions.h"
+#include "engine/layout/lens.h"
 #include "engine/passes/pipeline.h"
 #include "engine/support/files.h"
 #include "engine/support/text.h"
@@ -36,12 +37,12 @@ QString findingsOf(const Program& program, const CheckResult& result)
 }
 
 /// With each partition taken as one node.
-bool hasCycle(const EdgeGraph& graph, const std::vector<std::uint32_t>& numbers)
+bool hasCycle(const std::vector<Verdict>& calls, const std::vector<std::uint32_t>& numbers)
 {
-    const auto unit = [&](std::size_t call) { return numbers[call] > 0 ? graph.calls.size() + numbers[call] : call; };
+    const auto unit = [&](std::size_t call) { return numbers[call] > 0 ? calls.size() + numbers[call] : call; };
     std::set<std::pair<std::size_t, std::size_t>> edges;
-    for (std::size_t call = 0; call < graph.calls.size(); ++call) {
-        for (const EdgeGraph::Index input : graph.calls[call].inputs) {
+    for (std::size_t call = 0; call < calls.size(); ++call) {
+        for (const std::uint32_t input : calls[call].inputs) {
             if (unit(input) != unit(call))
                 edges.emplace(unit(input), unit(call));
         }
@@ -135,8 +136,10 @@ void TestChecks::ranksOperatorsByWhatTheyCost()
     QCOMPARE(result.cpu.at(0).name, "aten.sigmoid.default");
     QCOMPARE(result.cpu.at(0).cost, 1U);
     QCOMPARE(result.cpu.at(1).cost, 0U);
-    QCOMPARE(result.placements[indexOf(nodeNamed(program, "d"))].text(), "P2 + CPU");
-    VERIFY_CONTAINS(result.findings.back().remedy, "ExecuTorch 1.5 takes it");
+    const Outline outline(std::make_shared<const Timeline>(Pipeline().run(program)));
+    const Place place = outline.entry(nodeNamed(program, "d")).place;
+    QCOMPARE(Lens(outline, result.delegation, result.findings).label(place, place + 1), "P2 + CPU");
+    VERIFY_CONTAINS(result.findings.back().remedy, "ExecuTorch 1.5, which takes it");
     QCOMPARE(check(program, {&targetNamed("enn"), "1.5.1"}).summary(), "1 partition, nothing on the CPU");
 }
 
@@ -146,7 +149,7 @@ void TestChecks::aWriteToAViewBecomesAScatter()
         programOf(R"(a: "f32[4, 4]" = aten.relu.default(x); b: "f32[2, 4]" = aten.slice.Tensor(a, 0, 0, 2); )"
                   R"(c: "f32[2, 4]" = aten.mul_.Tensor(b, 2); d: "f32[4, 4]" = aten.relu.default(a); return (d,))");
     const CheckResult result = check(program, checkOptionsFor("enn"));
-    QCOMPARE(result.partitions, 2U);
+    QCOMPARE(result.delegation.partitions.size(), 2U);
     QCOMPARE(result.cpu.at(0).name, "aten.slice_scatter.default");
 }
 
@@ -203,24 +206,26 @@ void TestChecks::refusesWhatHasNoTable()
     VERIFY_CONTAINS(errorOf([] { checkOptionsFor("coreml"); }), "enn, qnn, static");
     VERIFY_CONTAINS(errorOf([] { check(programOf("return (x,)"), {&targetNamed("enn"), "1.50"}); }),
                     "only for 1.4, 1.5");
+    QVERIFY(versionOf("1.10.0") > versionOf("1.5.1"));
 }
 
 void TestChecks::partitionsHaveNoCycleAndCannotBeMerged()
 {
     std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp)
     for (int round = 0; round < 200; ++round) {
-        EdgeGraph graph{.operators = {{"refused"}, {"taken"}}};
+        std::vector<Verdict> calls(20);
+        std::vector<bool> isTaken;
         for (std::size_t call = 0; call < 20; ++call) {
-            graph.calls.push_back({.kind = random() % 3 > 0 ? 1U : 0U});
+            isTaken.push_back(random() % 3 > 0);
             for (std::size_t input = 0; call > 0 && input < 2; ++input)
-                graph.calls.back().inputs.push_back(static_cast<EdgeGraph::Index>(random() % call));
+                calls[call].inputs.push_back(static_cast<std::uint32_t>(random() % call));
         }
-        const Partitions partitions = partition(graph, {false, true});
-        QVERIFY(!hasCycle(graph, partitions.numbers));
-        for (std::uint32_t number = 2; number <= partitions.count; ++number) {
-            std::vector<std::uint32_t> merged = partitions.numbers;
+        const std::vector<std::uint32_t> numbers = partitionsOf(calls, isTaken);
+        QVERIFY(!hasCycle(calls, numbers));
+        for (std::uint32_t number = 2; number <= std::ranges::max(numbers); ++number) {
+            std::vector<std::uint32_t> merged = numbers;
             std::ranges::replace(merged, number, number - 1);
-            QVERIFY(hasCycle(graph, merged));
+            QVERIFY(hasCycle(calls, merged));
         }
     }
 }

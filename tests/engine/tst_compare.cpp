@@ -1,8 +1,8 @@
-#include "engine/diff/load.h"
-#include "engine/formats/print.h"
-#include "engine/formats/pt2/pt2.h"
 #include "engine/graph/history.h"
+#include "engine/graph/print.h"
 #include "engine/layout/layouter.h"
+#include "engine/load/load.h"
+#include "engine/passlens.h"
 #include "engine/support/files.h"
 #include "engine/support/text.h"
 #include "tests/support/models.h"
@@ -136,7 +136,8 @@ private Q_SLOTS:
         QCOMPARE(joined(timeline->passes, " ", [](const PassRun& pass) { return pass.name; }),
                  "export Idle Scale Crash");
         QCOMPARE(timeline->passes[1].facts.seconds, 0.25);
-        QCOMPARE(timeline->passes[2].facts.badges.at(0).text, "3 dB");
+        QCOMPARE(timeline->metrics.at(0).pass, 2U);
+        QCOMPARE(timeline->metrics[0].text(timeline->metrics[0].values.at(0).second), "3 dB");
         VERIFY_CONTAINS(timeline->findings.at(0).message, "Scale is the first pass that changed the outputs");
         VERIFY_CONTAINS(timeline->findings.at(1).message, "ends inside Crash");
         VERIFY_CONTAINS(timeline->initial.source->warnings.at(0), "threw in the track 'partition 1'");
@@ -148,7 +149,7 @@ private Q_SLOTS:
     {
         const Timeline timeline = loadTimeline(
             {sourcePath("tests/data/arange/integer.pt2"), sourcePath("tests/data/arange/float16.pt2")}, {}, {});
-        VERIFY_CONTAINS(errorOf([&] { savePt2(timeline.last(), scratchPath("out.pt2")); }), "no weights");
+        VERIFY_CONTAINS(errorOf([&] { saveProgram(timeline.last(), scratchPath("out.pt2")); }), "no weights");
     }
 };
 

@@ -1,5 +1,6 @@
-#include "engine/formats/print.h"
-#include "engine/formats/pt2/pt2.h"
+#include "engine/formats/open.h"
+#include "engine/graph/print.h"
+#include "engine/passlens.h"
 #include "engine/support/files.h"
 #include "tests/support/models.h"
 
@@ -42,7 +43,7 @@ private Q_SLOTS:
         const Program program = openProgram(path);
         QCOMPARE(QString::fromStdString(printGraph(program)).trimmed(),
                  QString::fromStdString(contentOf(file.toStdString() + ".graph.txt")).trimmed());
-        savePt2(program, scratchPath("same.pt2"));
+        saveProgram(program, scratchPath("same.pt2"));
         QCOMPARE(graphJson(scratchPath("same.pt2")), graphJson(path));
     }
 
@@ -58,7 +59,7 @@ private Q_SLOTS:
 
     void writesNewNodesInTheFilesOwnDialect()
     {
-        savePt2(runPasses(sourcePath("tests/data/formats/torch-2.3-topk.pt2"))->last(), scratchPath("old.pt2"));
+        saveProgram(runPasses(sourcePath("tests/data/formats/torch-2.3-topk.pt2"))->last(), scratchPath("old.pt2"));
         const std::string json = graphJson(scratchPath("old.pt2"));
         VERIFY_CONTAINS(json, "aten.arange.start_step");
         QCOMPARE(json.find("\"kind\""), std::string::npos);
@@ -87,8 +88,8 @@ private Q_SLOTS:
         std::string json = replaced(graphJson(rotary), R"("target": "torch.ops.aten.outer.default")",
                                     R"("future": [1, {"a": 2}], "target": "torch.ops.aten.outer.default")");
         json = replaced(json, R"("name": "vec2")", R"("name": "vec2", "hint": 7)");
-        savePt2(runPasses(withGraph(replaced(json, R"("verifiers")", R"("novel": true, "verifiers")")))->last(),
-                scratchPath("out.pt2"));
+        saveProgram(runPasses(withGraph(replaced(json, R"("verifiers")", R"("novel": true, "verifiers")")))->last(),
+                    scratchPath("out.pt2"));
         for (const char* field : {R"("future": [1, {"a": 2}])", R"("hint": 7)", R"("novel": true)"})
             VERIFY_CONTAINS(graphJson(scratchPath("out.pt2")), field);
     }
@@ -145,7 +146,7 @@ private Q_SLOTS:
         saveFile(path, contentOf(rotary));
         const TimelinePtr timeline = runPasses(path);
         for (const std::size_t position : {1, 0, 1}) {
-            savePt2(timeline->at(position), path);
+            saveProgram(timeline->at(position), path);
             QCOMPARE(printGraph(openProgram(path)), printGraph(timeline->at(position)));
         }
     }
@@ -159,7 +160,10 @@ private Q_SLOTS:
             saveFile(path, contentOf(rotary));
             saveFile(scratchPath("kept.pt2"), "earlier work");
             const Progress meddler([&](auto, auto) { change(); });
-            VERIFY_CONTAINS(errorOf([&] { savePt2(openProgram(path), scratchPath("kept.pt2"), meddler); }),
+            VERIFY_CONTAINS(errorOf([&] {
+                                const Program program = openProgram(path);
+                                program.source->save(program, scratchPath("kept.pt2"), meddler);
+                            }),
                             "changed while its weights were being copied");
             QCOMPARE(contentOf(scratchPath("kept.pt2")), "earlier work");
         }
@@ -194,10 +198,10 @@ private Q_SLOTS:
         saveFile(folder / "out.pt2", "earlier work");
         const Program program = openProgram(folder / "in.pt2");
 
-        QVERIFY_THROWS_EXCEPTION(Cancelled,
-                                 savePt2(program, folder / "out.pt2", Progress([](auto, auto) { throw Cancelled(); })));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, program.source->save(program, folder / "out.pt2",
+                                                                 Progress([](auto, auto) { throw Cancelled(); })));
         saveFile(folder / "in.pt2", contentOf(sourcePath("resources/samples/quantized.pt2")));
-        VERIFY_CONTAINS(errorOf([&] { savePt2(program, folder / "out.pt2"); }), "changed since it was opened");
+        VERIFY_CONTAINS(errorOf([&] { saveProgram(program, folder / "out.pt2"); }), "changed since it was opened");
         QCOMPARE(contentOf(folder / "out.pt2"), "earlier work");
         QCOMPARE(std::distance(fs::directory_iterator(folder), {}), 2);
     }

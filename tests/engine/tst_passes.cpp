@@ -1,5 +1,5 @@
 #include "engine/formats/open.h"
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "engine/graph/rewriter.h"
 #include "engine/support/text.h"
 #include "tests/support/models.h"

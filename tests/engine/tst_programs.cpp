@@ -1,9 +1,9 @@
 // Built programs and ETRecords. tests/python/test_built_programs.py has ExecuTorch judge the wiring of harder ones.
 
-#include "engine/diff/load.h"
-#include "engine/formats/print.h"
-#include "engine/formats/pt2/pt2.h"
 #include "engine/formats/pte/pte.h"
+#include "engine/graph/print.h"
+#include "engine/load/load.h"
+#include "engine/passlens.h"
 #include "engine/support/files.h"
 #include "engine/support/text.h"
 #include "tests/support/models.h"
@@ -98,9 +98,9 @@ private Q_SLOTS:
         const Program program = openProgram(sample("enn-E9955.pte"));
         const pte::Source& source = sourceOf(program);
         QCOMPARE(source.delegateCalls.size(), 2);
-        for (const pte::DelegateCall& call : source.delegateCalls) {
-            QCOMPARE(program.node(call.node).target, "delegate.EnnBackend");
-            QCOMPARE(source.delegate(call).target + " " + source.delegate(call).chipset, "enn E9955");
+        for (const Partition& partition : source.partitions) {
+            QCOMPARE(program.node(*partition.call).target, "delegate.EnnBackend");
+            QCOMPARE(partition.target + " " + joined(partition.chipsets), "enn E9955");
         }
         const Node& between = program.node(nodeNamed(program, "sigmoid_out"));
         QCOMPARE(between.operatorName(), "aten.sigmoid.out");
@@ -197,7 +197,7 @@ private Q_SLOTS:
     void neitherIsSavedAsAModel()
     {
         for (const char* name : {"portable.pte", "xnnpack.etrecord"})
-            VERIFY_CONTAINS(errorOf([&] { savePt2(openProgram(sample(name)), scratchPath("out.pt2")); }),
+            VERIFY_CONTAINS(errorOf([&] { saveProgram(openProgram(sample(name)), scratchPath("out.pt2")); }),
                             "cannot be saved as a .pt2");
         QVERIFY(!std::filesystem::exists(scratchPath("out.pt2")));
     }

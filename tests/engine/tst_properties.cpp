@@ -1,8 +1,9 @@
 // Statements that hold for any model. CTest fixes RapidCheck's seed.
 
-#include "engine/formats/print.h"
-#include "engine/formats/pt2/pt2.h"
+#include "engine/formats/open.h"
+#include "engine/graph/print.h"
 #include "engine/layout/layouter.h"
+#include "engine/passlens.h"
 #include "tests/support/models.h"
 
 #include <QTest>
@@ -130,10 +131,10 @@ private Q_SLOTS:
         QVERIFY(rc::check([] {
             const TimelinePtr timeline = anyTimeline();
             const Program program = timeline->at(anyPosition(*timeline));
-            savePt2(program, scratchPath("first.pt2"));
+            saveProgram(program, scratchPath("first.pt2"));
             const Program again = openProgram(scratchPath("first.pt2"));
             RC_ASSERT(withoutUnreadItems(again) == withoutUnreadItems(program));
-            savePt2(again, scratchPath("second.pt2"));
+            saveProgram(again, scratchPath("second.pt2"));
             RC_ASSERT(contentOf(scratchPath("second.pt2")) == contentOf(scratchPath("first.pt2")));
         }));
     }
@@ -147,7 +148,8 @@ private Q_SLOTS:
             json.replace(*place, *rc::gen::inRange<std::size_t>(0, 40),
                          *rc::gen::element("", "0", "null", "[]", "{}", "\"", ","));
             const std::string message = errorOf([&] {
-                savePt2(runPasses(archiveOf("hurt.pt2", "m/models/model.json", json))->last(), scratchPath("out.pt2"));
+                saveProgram(runPasses(archiveOf("hurt.pt2", "m/models/model.json", json))->last(),
+                            scratchPath("out.pt2"));
             });
             RC_ASSERT(message == "no error" || message.find("hurt.pt2: ") != std::string::npos);
         }));

@@ -1,8 +1,8 @@
 // The structure of the substitutions, and their answer to damaged files. Their values are judged against PyG, in
 // tests/python/gnn.
 
+#include "engine/gnn/substitute/table.h"
 #include "engine/passes/pipeline.h"
-#include "engine/passes/substitute/table.h"
 
 #include <QTest>
 

@@ -1,13 +1,13 @@
 #include "tests/fuzz/exercise.h"
 
 #include "engine/checks/check.h"
-#include "engine/diff/load.h"
-#include "engine/formats/print.h"
-#include "engine/formats/pt2/pt2.h"
 #include "engine/formats/zip.h"
+#include "engine/graph/print.h"
 #include "engine/graph/search.h"
 #include "engine/layout/layouter.h"
 #include "engine/layout/picture.h"
+#include "engine/load/load.h"
+#include "engine/passlens.h"
 #include "engine/report/html.h"
 #include "engine/specs/byte_map.h"
 #include "engine/specs/reading.h"
@@ -69,7 +69,7 @@ void exerciseModel(const fs::path& file, const fs::path& copy)
     show(timeline);
     for (const Target& target : allTargets())
         accepts([&] { check(timeline->initial, {&target}).summary(); });
-    if (timeline->steps.empty() || !accepts([&] { savePt2(timeline->last(), copy); }))
+    if (timeline->steps.empty() || !accepts([&] { saveProgram(timeline->last(), copy); }))
         return;
     try {
         loadTimeline({file, copy}, {}, {}).last().verify();

@@ -1,7 +1,7 @@
 #include "tests/support/models.h"
 
-#include "engine/diff/load.h"
 #include "engine/formats/zip.h"
+#include "engine/load/load.h"
 #include "engine/passes/pipeline.h"
 #include "engine/support/error.h"
 #include "engine/support/files.h"
@@ -91,7 +91,7 @@ void ModelBuilder::add(std::string_view op, const std::string& inputs, const std
 {
     m_nodes += fmt::format(
         R"({}{{"target": "torch.ops.aten.{}", "inputs": [{}], "outputs": {}, "metadata": {{"nn_module_stack": "{}"}}, "name": "{}"}})",
-        m_nodes.empty() ? "" : ", ", op, inputs, json::array(outputs, tensor), m_stack,
+        m_nodes.empty() ? "" : ", ", op, inputs, "[" + joined(outputs, ", ", tensor) + "]", m_stack,
         outputs.size() == 1 ? outputs[0] : "all_" + outputs[0]);
 }
 
@@ -123,8 +123,8 @@ fs::path ModelBuilder::save(std::string_view name, const std::vector<std::string
                      fmt::format(R"({{"graph_module": {{"graph": {{"inputs": [{}], "outputs": {}, "nodes": [{}], )"
                                  R"("tensor_values": {{{}}}}}, "signature": {{"output_specs": {}}}}}, )"
                                  R"("schema_version": {{"major": 8, "minor": 20}}}})",
-                                 tensor("x"), json::array(outputs, tensor), m_nodes, m_values,
-                                 json::array(outputs, spec)));
+                                 tensor("x"), "[" + joined(outputs, ", ", tensor) + "]", m_nodes, m_values,
+                                 "[" + joined(outputs, ", ", spec) + "]"));
 }
 
 fs::path layeredModel(int layers, std::string_view name)

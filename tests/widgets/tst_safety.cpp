@@ -1,7 +1,7 @@
 // The window shows any name as text, and keeps the user's files whole when a save goes wrong.
 
 #include "engine/formats/open.h"
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "engine/support/files.h"
 #include "engine/support/json_text.h"
 #include "tests/support/window.h"

@@ -62,14 +62,14 @@ private Q_SLOTS:
     void aChipsetColoursTheGraphAndSetsTheSpec()
     {
         Window window(rotary, {});
-        for (const char* name : {"Findings", "Operators on the CPU"})
+        for (const char* name : {"Findings", "Ranking"})
             new QAbstractItemModelTester(window.find<QAbstractItemView>(name).model(), &window.main);
         QVERIFY(!paneShows(window, Side::After, "P1"));
         choose(window, "E9965");
         QCOMPARE(window.main.specEditor().spec().chipset(), "E9965");
         QVERIFY(paneShows(window, Side::After, "P1") && paneShows(window, Side::After, "CPU"));
 
-        window.clickRow("Operators on the CPU", "costs", 10);
+        window.clickRow("Ranking", "0", 10);
         const std::string page = window.find<QTextBrowser>("Inspector").toPlainText().toStdString();
         VERIFY_CONTAINS(page, window.main.checker().result().cpu.front().name);
         VERIFY_CONTAINS(page, "runs on the CPU");

@@ -1,7 +1,7 @@
 // The main job, from opening a model to exporting a spec, with real key and mouse events.
 
 #include "engine/formats/open.h"
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "engine/support/files.h"
 #include "tests/support/window.h"
 #include "widgets/panels/error_plot.h"
@@ -212,9 +212,11 @@ private Q_SLOTS:
         QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.columnOf(culprit - passes.begin()).center().toPoint());
         window.settle();
         QCOMPARE(window.session().range(), (StepRange{culprit->begin, culprit->end}));
-        QVERIFY(std::ranges::any_of(window.scene().items, [](const Scene::Item& item) {
-            return item.badge && item.badge->text.ends_with(" dB");
-        }));
+        const DrawList drawn = draw(window.scene(), window.main.panes().view(Side::After).view());
+        QVERIFY(
+            std::ranges::any_of(drawn.texts, [](const DrawList::Text& each) { return each.text.ends_with(" dB"); }));
+        VERIFY_CONTAINS(window.find<QAbstractItemView>("Ranking").model()->index(0, 0).data().toString().toStdString(),
+                        " dB");
         VERIFY_CONTAINS(inspected(window), "History");
 
         QTest::keyClick(&window.find<QComboBox>("Model or track"), Qt::Key_Down);

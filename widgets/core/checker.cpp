@@ -1,4 +1,5 @@
 #include "widgets/core/checker.h"
+#include "engine/checks/real_verdicts.h"
 
 namespace passlens {
 
@@ -8,10 +9,12 @@ Checker::Checker(Session& session)
     restart();
     connect(&session, &Session::sceneChanged, this, [this](Session::Cause, const ScenePtr& previous) {
         const Scene& scene = *m_session.scene();
-        if (!previous || previous->outline != scene.outline)
+        if (!previous || previous->outline != scene.outline) {
+            m_metric.reset();
             restart();
-        else if (previous->comparison->range() != scene.comparison->range())
+        } else if (previous->comparison->range() != scene.comparison->range()) {
             update();
+        }
     });
     connect(&session.document(), &Document::changed, this, [this](Document::Change change) {
         const std::optional<std::size_t> from = std::exchange(m_stepsBeforeCure, std::nullopt);
@@ -26,34 +29,52 @@ void Checker::setOptions(const CheckOptions& options)
         restart();
 }
 
+void Checker::setLens(std::optional<std::size_t> metric, Ranking::By by)
+{
+    m_metric = metric;
+    m_by = by;
+    update();
+}
+
 void Checker::restart()
 {
     m_worker.cancel();
-    m_sides.fill(std::make_shared<const Checked>());
+    m_shown = {};
+    m_shown.results.fill(std::make_shared<const CheckResult>());
     Q_EMIT changed();
     update();
 }
 
 void Checker::update()
 {
-    if (!m_options.target || !m_session.scene())
+    if (!m_session.scene())
         return;
-    m_worker.start([this, scene = m_session.scene(), options = m_options,
-                    known = m_sides](const Progress& progress) -> Worker::Delivery {
-        const auto [from, to] = scene->comparison->range();
-        // One step's after is the next step's before.
-        const auto checked = [&](Side side, std::size_t position) {
-            for (const std::shared_ptr<const Checked>& each : known) {
-                if (each->position == position)
-                    return each;
-            }
-            CheckResult result = check(scene->comparison->program(side), options, progress);
-            PlacementMap placements(*scene->outline, result);
-            return std::make_shared<const Checked>(position, std::move(result), std::move(placements));
-        };
-        const std::shared_ptr<const Checked> after = checked(Side::After, to);
-        return [this, sides = Sides{from == to ? after : checked(Side::Before, from), after}] {
-            m_sides = sides;
+    m_worker.start([this, scene = m_session.scene(), options = m_options, positions = m_shown.positions,
+                    known = m_shown.results, chosen = m_metric,
+                    by = m_by](const Progress& progress) -> Worker::Delivery {
+        const Timeline& timeline = scene->comparison->timeline();
+        const StepRange range = scene->comparison->range();
+        Shown shown{{range.from, range.to}};
+        shown.metric = chosen ? &timeline.metrics[*chosen] : options.target ? nullptr : metricOfPass(timeline, range);
+        for (const Side side : {Side::After, Side::Before}) {
+            auto& result = shown.results[indexOf(side)];
+            // One step's after is the next step's before.
+            if (const auto* same = std::ranges::find(positions, shown.positions[indexOf(side)]);
+                same != positions.end())
+                result = known[same - positions.begin()];
+            else if (side == Side::Before && range.from == range.to)
+                result = shown.results.back();
+            else
+                result = std::make_shared<const CheckResult>(
+                    options.target ? check(scene->comparison->program(side), options, progress)
+                                   : CheckResult{recordedDelegation(timeline).value_or(Delegation())});
+            shown.lenses[indexOf(side)] = shown.metric ? Lens(*scene->outline, *shown.metric)
+                                                       : Lens(*scene->outline, result->delegation, result->findings);
+        }
+        shown.ranking =
+            shown.metric ? rankingOf(*shown.metric, timeline.everything, by) : rankingOf(*shown.results.back());
+        return [this, shown = std::move(shown)] {
+            m_shown = shown;
             Q_EMIT changed();
         };
     });
@@ -67,7 +88,7 @@ bool Checker::canCure(const Finding& finding) const
 void Checker::cure(const std::string& pass)
 {
     Pipeline pipeline = m_session.document().pipeline();
-    if (std::ranges::count(pipeline.stages(), pass, &Pass::name) > 0 || std::ranges::count(pipeline.passes, pass) > 0)
+    if (std::ranges::count(pipeline.expanded(), pass, &Pass::name) > 0 || std::ranges::count(pipeline.passes, pass) > 0)
         return m_session.showRange({0, m_session.stepCount()});
     pipeline.passes.push_back(pass);
     m_stepsBeforeCure = m_session.stepCount();

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "engine/layout/placement_map.h"
+#include "engine/layout/lens.h"
+#include "engine/report/ranking.h"
 #include "widgets/core/session.h"
 
 namespace passlens {
 
-/// The chosen target, and what it would do with the graph on each side of the current step. It works in the background.
+/// The chosen target, what it would do with the graph on each side of the current step, and the lens that shows
+/// those verdicts or a metric. It works in the background.
 class Checker : public QObject {
     Q_OBJECT
 
@@ -17,8 +19,14 @@ public:
     void setOptions(const CheckOptions& options);
 
     /// Empty until the first one has arrived, and for a moment that of the step before.
-    const CheckResult& result(Side side = Side::After) const { return m_sides[indexOf(side)]->result; }
-    const PlacementMap& placements(Side side) const { return m_sides[indexOf(side)]->placements; }
+    const CheckResult& result(Side side = Side::After) const { return *m_shown.results[indexOf(side)]; }
+    /// `metric` is a place in Timeline::metrics. Without one, the lens shows the verdicts, or what the pass in view
+    /// measured.
+    void setLens(std::optional<std::size_t> metric, Ranking::By by);
+    /// The metric that the lens shows, or null.
+    const Metric* metric() const { return m_shown.metric; }
+    const Lens& lens(Side side) const { return m_shown.lenses[indexOf(side)]; }
+    const Ranking& ranking() const { return m_shown.ranking; }
     Worker& worker() { return m_worker; }
 
     /// Whether the finding names a pass, and passes can run on what is open.
@@ -30,19 +38,22 @@ Q_SIGNALS:
     void changed();
 
 private:
-    struct Checked {
-        std::optional<std::size_t> position;
-        CheckResult result;
-        PlacementMap placements;
+    struct Shown {
+        std::array<std::optional<std::size_t>, 2> positions; ///< all three by side
+        std::array<std::shared_ptr<const CheckResult>, 2> results;
+        std::array<Lens, 2> lenses;
+        const Metric* metric = nullptr;
+        Ranking ranking;
     };
-    using Sides = std::array<std::shared_ptr<const Checked>, 2>;
 
     void restart();
     void update();
 
     Session& m_session;
     CheckOptions m_options;
-    Sides m_sides;
+    std::optional<std::size_t> m_metric;
+    Ranking::By m_by = Ranking::By::Node;
+    Shown m_shown;
     std::optional<std::size_t> m_stepsBeforeCure;
     Worker m_worker;
 };

@@ -1,7 +1,6 @@
 #include "widgets/core/document.h"
 
-#include "engine/diff/load.h"
-#include "engine/formats/pt2/pt2.h"
+#include "engine/load/load.h"
 #include "widgets/core/convert.h"
 
 #include <QFileInfo>
@@ -81,7 +80,7 @@ void Document::save(const QString& path, std::size_t position)
 {
     m_waitingSaves.emplace_back(
         [this, path, position, outline = m_outline](const Progress& progress) -> Worker::Delivery {
-            savePt2(outline->timeline->at(position), toPath(path), progress);
+            outline->timeline->initial.source->save(outline->timeline->at(position), toPath(path), progress);
             return [this, path, position] {
                 // Reloading what we just wrote would throw away the steps that led to it.
                 if (QFileInfo(path) == QFileInfo(this->path()))

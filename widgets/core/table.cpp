@@ -20,17 +20,26 @@ public:
         return index.isValid() ? m_cells(index.row(), index.column(), role) : QVariant();
     }
 
-    void setRows(int rows)
+    QVariant headerData(int section, Qt::Orientation, int role) const override
+    {
+        return role == Qt::DisplayRole && section < std::ssize(m_headings) ? QString::fromStdString(m_headings[section])
+                                                                           : QVariant();
+    }
+
+    void setRows(int rows, const std::vector<std::string>& headings)
     {
         m_rows = 0; // the old rows' data is gone already
         beginResetModel();
         m_rows = rows;
+        m_headings = headings;
+        m_columns = headings.empty() ? m_columns : static_cast<int>(headings.size());
         endResetModel();
     }
 
 private:
     int m_rows = 0;
     int m_columns;
+    std::vector<std::string> m_headings;
     Cells m_cells;
 };
 
@@ -55,9 +64,12 @@ Table::Table(const QString& name, int columns, Cells cells)
     setRowFont(font(), 8);
 }
 
-void Table::setRowCount(int rows)
+void Table::setRowCount(int rows, const std::vector<std::string>& headings)
 {
-    m_model->setRows(rows);
+    m_model->setRows(rows, headings);
+    horizontalHeader()->setHidden(headings.empty());
+    if (!headings.empty())
+        resizeColumnsToContents();
 }
 
 void Table::fitColumns(std::initializer_list<int> columns)

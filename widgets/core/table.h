@@ -13,8 +13,8 @@ public:
 
     Table(const QString& name, int columns, Cells cells);
 
-    /// Call whenever the rows have become others.
-    void setRowCount(int rows);
+    /// Call whenever the rows have become others. With `headings`, the columns become those, and show their names.
+    void setRowCount(int rows, const std::vector<std::string>& headings = {});
     /// Makes them as wide as their first rows need.
     void fitColumns(std::initializer_list<int> columns);
     /// Also sets the rows' height from the font.

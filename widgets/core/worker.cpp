@@ -33,13 +33,13 @@ void Worker::run(const Job& job, std::uint64_t number)
 {
     constexpr int reportInterval = 100; // ms
     QDeadlineTimer nextReport(reportInterval);
-    const Progress progress([&](std::string_view stage, double fraction) {
+    const Progress progress([&](std::string_view task, double fraction) {
         if (number != m_newest)
             throw Cancelled();
         if (!nextReport.hasExpired())
             return;
         nextReport.setRemainingTime(reportInterval);
-        post(number, [this, stage = toQt(stage), fraction] { Q_EMIT progressed(stage, fraction); });
+        post(number, [this, task = toQt(task), fraction] { Q_EMIT progressed(task, fraction); });
     });
 
     Delivery delivery;

@@ -28,7 +28,7 @@ public:
 
 Q_SIGNALS:
     void busyChanged();
-    void progressed(const QString& stage, double fraction);
+    void progressed(const QString& task, double fraction);
     /// The job threw. `message` is for the user.
     void failed(const QString& message);
 

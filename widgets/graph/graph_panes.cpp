@@ -95,9 +95,9 @@ void GraphPanes::updateCaptions()
                    : part(QString("%1%2 %3").arg(toQt(signOf(mark))).arg(count).arg(word), Theme::palette().of(mark));
     };
     const auto size = [&](Side side) {
-        const std::optional<std::size_t> partitions = m_checker.result(side).partitions;
+        const std::size_t partitions = m_checker.result(side).delegation.partitions.size();
         return part(toQt(counted(comparison.program(side).nodeCount(), "node")
-                         + (partitions ? ", " + counted(*partitions, "partition") : "")),
+                         + (partitions ? ", " + counted(partitions, "partition") : "")),
                     Theme::palette().muted);
     };
     const QString after = comparison.timeline().steps.empty() ? tr("Graph") : tr("After");

@@ -48,7 +48,7 @@ View GraphView::view() const
             &m_finder.places(),
             &m_session.traced(),
             &m_session.picked(),
-            {&m_checker.placements(Side::Before), &m_checker.placements(Side::After)}};
+            {&m_checker.lens(Side::Before), &m_checker.lens(Side::After)}};
 }
 
 QPoint GraphView::titlePosition(const Scene::Item& item) const

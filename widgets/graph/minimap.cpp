@@ -66,11 +66,11 @@ void Minimap::drawOverview()
                 continue;
             QRect rect = transform.mapRect(toRectF(item.box(Side::After))).toRect();
             rect.setSize(rect.size().expandedTo(layer == 0 ? QSize(2, 1) : QSize(6, 3)));
-            const Color partition = colors.of(m_checker.placements(Side::After).over(item.begin, item.end));
+            const Color tint = m_checker.lens(Side::After).color(item.begin, item.end, colors);
             if (std::exchange(last, rect) != rect)
                 painter.fillRect(rect, QColor(layer == 1   ? colors.match
                                               : layer == 2 ? colors.of(item.mark)
-                                              : partition  ? mixed(colors.window, partition, 0.6)
+                                              : tint       ? mixed(colors.window, tint, 0.6)
                                                            : colors.border));
         }
     }

@@ -1,6 +1,6 @@
 #include "widgets/graph/text_diff.h"
 
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "widgets/core/convert.h"
 #include "widgets/core/theme.h"
 

@@ -1,9 +1,9 @@
 #include "widgets/panels/inspector_page.h"
 
-#include "engine/formats/print.h"
 #include "engine/graph/history.h"
+#include "engine/graph/print.h"
 #include "engine/support/text.h"
-#include "widgets/panels/program_page.h"
+#include "widgets/panels/page_writer.h"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ public:
         , m_checker(checker)
         , m_comparison(*scene.comparison)
         , m_timeline(m_comparison.timeline())
-        , m_built(dynamic_cast<const pte::Source*>(m_timeline.initial.source.get()))
+
     {
     }
 
@@ -29,8 +29,7 @@ public:
     {
         const Source& source = *m_timeline.initial.source;
         title(source.path.filename().string(), source.producer);
-        if (m_built)
-            describeProgram(*this, *m_built);
+        describeFacts({});
         heading("Graphs");
         const Program& program = m_comparison.program(Side::After);
         for (const GraphId id : program.graphIds())
@@ -71,13 +70,11 @@ public:
         title(node.name, isInput ? inputs[indexOf(node.input)] : node.body ? "nested graph" : node.operatorName());
         describeChange(id);
         describeValue(node, earlierVersion(id));
-        const pte::Delegate* delegate = delegateCalledBy(id);
-        if (delegate)
-            describeDelegate(*this, *delegate);
+        describeFacts(id);
         if (!node.arguments.empty())
             heading(node.op == Node::Op::Output ? "Results" : "Arguments");
         for (const NamedArgument& argument : node.arguments) {
-            if (delegate && argument.isKeyword) // its specs
+            if (node.isDelegate() && argument.isKeyword) // its specs
                 continue;
             row(argument.name.empty() ? std::to_string(&argument - node.arguments.data())
                                       : argument.name + (argument.isKeyword ? " =" : ""),
@@ -90,12 +87,19 @@ public:
     }
 
 private:
-    const pte::Delegate* delegateCalledBy(NodeId id) const
+    void describeFacts(std::optional<NodeId> node)
     {
-        if (!m_built)
-            return nullptr;
-        const auto call = std::ranges::find(m_built->delegateCalls, id, &pte::DelegateCall::node);
-        return call == m_built->delegateCalls.end() ? nullptr : &m_built->delegate(*call);
+        constexpr std::size_t mostFacts = 400;
+        const std::vector<Fact> facts = m_timeline.initial.source->facts(node);
+        for (const auto& [label, text, depth] : std::span(facts).first(std::min(facts.size(), mostFacts))) {
+            if (depth > 0 && !label.empty() && !text.empty()) {
+                row(lastPart(label, '.'), code(text), 176);
+                continue;
+            }
+            if (!label.empty())
+                heading(label);
+            block("<div>" + markupEscaped(elided(text, 400)) + "</div>");
+        }
     }
 
     std::string link(NodeId id) const
@@ -282,7 +286,6 @@ private:
     const Checker& m_checker;
     const Comparison& m_comparison;
     const Timeline& m_timeline;
-    const pte::Source* m_built; ///< null unless the file is a built program
 };
 
 } // namespace

@@ -40,12 +40,12 @@ PassesPanel::PassesPanel(Document& document)
 void PassesPanel::showPipeline()
 {
     const QSignalBlocker blocker(this);
-    const std::vector<const Pass*> stages = m_pipeline.stages();
+    const std::vector<const Pass*> running = m_pipeline.expanded();
     for (int row = 0; row < topLevelItemCount(); ++row) {
         const Pass& pass = allPasses()[row];
         QTreeWidgetItem* item = topLevelItem(row);
         const bool isChosen = std::ranges::count(m_pipeline.passes, pass.name) > 0;
-        const bool runs = std::ranges::count(stages, &pass) > 0;
+        const bool runs = std::ranges::count(running, &pass) > 0;
         item->setCheckState(0, isChosen ? Qt::Checked : runs ? Qt::PartiallyChecked : Qt::Unchecked);
         const PassOptions options = m_pipeline.optionsOf(pass);
         for (int child = 0; child < item->childCount(); ++child) {

@@ -10,7 +10,7 @@ namespace passlens {
 
 ActivityBar::ActivityBar(const std::vector<Worker*>& workers)
 {
-    auto* stage = new QLabel;
+    auto* task = new QLabel;
     auto* bar = new QProgressBar;
     bar->setAccessibleName(tr("Progress"));
     bar->setTextVisible(false);
@@ -21,7 +21,7 @@ ActivityBar::ActivityBar(const std::vector<Worker*>& workers)
     cancel->setFixedHeight(fontMetrics().height() + 2); // so that the status bar does not jump
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
-    for (QWidget* part : std::initializer_list<QWidget*>{stage, bar, cancel})
+    for (QWidget* part : std::initializer_list<QWidget*>{task, bar, cancel})
         row->addWidget(part);
     hide();
 
@@ -34,7 +34,7 @@ ActivityBar::ActivityBar(const std::vector<Worker*>& workers)
             patience->stop();
             hide();
         } else if (isHidden() && !patience->isActive()) {
-            stage->setText(tr("Working"));
+            task->setText(tr("Working"));
             bar->setMaximum(0);
             patience->start();
         }
@@ -43,7 +43,7 @@ ActivityBar::ActivityBar(const std::vector<Worker*>& workers)
         connect(cancel, &QToolButton::clicked, worker, &Worker::cancel);
         connect(worker, &Worker::busyChanged, this, follow);
         connect(worker, &Worker::progressed, this, [=](const QString& name, double fraction) {
-            stage->setText(name);
+            task->setText(name);
             bar->setMaximum(100);
             bar->setValue(static_cast<int>(100 * fraction));
         });

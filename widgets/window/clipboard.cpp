@@ -1,6 +1,6 @@
 #include "widgets/window/clipboard.h"
 
-#include "engine/formats/print.h"
+#include "engine/graph/print.h"
 #include "widgets/core/convert.h"
 #include "widgets/window/main_window.h"
 #include "widgets/window/samples.h"

@@ -1,9 +1,9 @@
 #include "widgets/window/docks.h"
 
-#include "widgets/panels/cpu_panel.h"
 #include "widgets/panels/error_plot.h"
 #include "widgets/panels/findings_panel.h"
 #include "widgets/panels/inspector.h"
+#include "widgets/panels/lens_panel.h"
 #include "widgets/panels/passes_panel.h"
 #include "widgets/panels/steps_panel.h"
 #include "widgets/spec/spec_editor.h"
@@ -27,13 +27,13 @@ public:
         auto* plot = new ErrorPlot(session);
         m_passes = add("passes", tr("Passes"), new PassesPanel(session.document()), Qt::LeftDockWidgetArea);
         m_steps = add("steps", tr("Steps"), new StepsPanel(session), Qt::LeftDockWidgetArea);
-        m_cpu = add("cpu", tr("On the CPU"), new CpuPanel(session, window.checker()), Qt::LeftDockWidgetArea);
+        m_lens = add("cpu", tr("Lens"), new LensPanel(session, window.checker()), Qt::LeftDockWidgetArea);
         QDockWidget* node = add("node", tr("Node"), new Inspector(session, window.checker()), Qt::RightDockWidgetArea);
         m_findings = add("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
         QDockWidget* spec = add("spec", tr("Spec"), &window.specEditor(), Qt::RightDockWidgetArea);
         m_plot = add("accuracy", tr("Error by Pass"), plot, Qt::BottomDockWidgetArea);
         m_plot->hide();
-        m_cpu->hide();
+        m_lens->hide();
 
         window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
         window.setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
@@ -93,22 +93,22 @@ private:
         const bool isNewTarget = std::exchange(m_target, target) != target;
         if (!target || isNewTarget) {
             m_findings->setVisible(count > 0 || target);
-            m_cpu->setVisible(target && !target->releases.empty());
+            m_lens->setVisible(target ? !target->releases.empty() : !m_window.session().timeline().metrics.empty());
         }
         if (!target || !isNewTarget)
             return;
         if (constexpr int roomForRows = 170; m_findings->height() < roomForRows)
             m_window.resizeDocks({m_findings}, {roomForRows}, Qt::Vertical);
-        if (!m_cpu->isHidden()) {
-            m_window.resizeDocks({m_passes, m_steps, m_cpu}, {280, 210, 380}, Qt::Vertical);
-            widen(m_cpu, 290);
+        if (!m_lens->isHidden()) {
+            m_window.resizeDocks({m_passes, m_steps, m_lens}, {280, 210, 380}, Qt::Vertical);
+            widen(m_lens, 290);
         }
     }
 
     MainWindow& m_window;
     QDockWidget* m_passes;
     QDockWidget* m_steps;
-    QDockWidget* m_cpu;
+    QDockWidget* m_lens;
     QDockWidget* m_findings;
     QDockWidget* m_plot;
     bool m_hadPasses = true;

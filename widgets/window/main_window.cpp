@@ -68,7 +68,7 @@ MainWindow::MainWindow(Document& document)
 
     addDocks(*this);
     m_specDock = findChild<QDockWidget*>("spec");
-    addMenus(*this);
+    new Menus(*this);
     const std::vector<Worker*> workers{&document.loader(), &document.saver(), &m_session.worker(), &m_checker.worker()};
     statusBar()->addPermanentWidget(new ActivityBar(workers));
     statusBar()->setSizeGripEnabled(false);

@@ -1,10 +1,53 @@
 #pragma once
 
+#include "widgets/core/icons.h"
+#include "widgets/window/main_window.h"
+
+#include <QLabel>
+#include <QMenuBar>
+#include <QToolBar>
+
 namespace passlens {
 
-class MainWindow;
+class SearchBar;
 
-/// Gives the window its menus, its toolbar and the graph's context menu. Its docks must be there already.
-void addMenus(MainWindow& window);
+/// The menus, the toolbar and the graph's context menu. Owned by the window, whose docks must be there already.
+/// Each action is declared once, with its keys and the condition under which it is enabled.
+class Menus : public QObject {
+public:
+    explicit Menus(MainWindow& window);
+
+private:
+    using Keys = QList<QKeySequence>;
+    using Condition = std::function<bool()>;
+
+    QAction* add(const QString& text, const Keys& keys, const std::function<void()>& run, Condition isEnabled = {});
+    void addButton(QAction* action, std::optional<Icon> picture, const QString& label = {});
+    void addToGraphs(const QList<QAction*>& actions);
+    void refresh();
+    // In file_menus.cpp
+    void addFileMenu();
+    void addEditMenu();
+    void addHelpMenu();
+    // In view_menus.cpp
+    void addStepMenu();
+    void addViewMenu();
+    void addThemeMenu();
+
+    MainWindow& m_window;
+    Session& m_session;
+    QToolBar* m_toolBar;
+    SearchBar* m_search;
+    QLabel* m_stepLabel;
+    QMenu* m_menu = nullptr; ///< that is being filled
+    QAction* m_changesOnly = nullptr;
+    QAction* m_asText = nullptr;
+    QList<QAction*> m_specActions;
+    std::vector<std::pair<QAction*, Condition>> m_conditions;
+    Condition m_hasModel = [this] { return m_session.scene() != nullptr; };
+    Condition m_hasSteps = [this] { return m_session.stepCount() > 0; };
+    Condition m_hasSelection = [this] { return m_session.selection() != Session::Selection(); };
+    Condition m_hasNode = [this] { return m_session.selection().node.has_value(); };
+};
 
 } // namespace passlens

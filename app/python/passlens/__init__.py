@@ -10,10 +10,10 @@ Inside `substitutions()`, each PyTorch Geometric call whose result depends on th
 this package registers those operators, so that `torch.export.load` accepts a file that holds them.
 """
 
+from passlens._gnn.scope import replace, restore, substitutions
 from passlens._programs import Error
 from passlens._recording import record, snapshot
 from passlens._run import PassWarning, run
-from passlens._scope import replace, restore, substitutions
 from passlens._view import view
 
 __all__ = ["Error", "PassWarning", "record", "replace", "restore", "run", "snapshot", "substitutions", "view"]

@@ -9,10 +9,10 @@ from torch import Tensor, fx
 from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves
 
+from passlens._gnn.unpadded import Unpadded
 from passlens._loading import BadInput, load
 from passlens._recording.running import cloned
 from passlens._recording.subjects import signature_of
-from passlens._unpadded import Unpadded
 
 TOLERANCE = 1e-4  # absolute, and relative to the value before
 

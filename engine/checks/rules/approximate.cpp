@@ -5,15 +5,15 @@
 #include <set>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findApproximations(const Inspection& inspection)
 {
     std::vector<Finding> findings;
     std::set<std::string_view> reported;
-    for (const NodeId id : inspection.edge.approximated) {
+    for (const Verdict& verdict : inspection.verdicts()) {
+        const NodeId id = verdict.node;
         const std::string_view name = inspection.program.node(id).operatorName();
-        if (inspection.backend && reported.insert(name).second)
+        if (verdict.isApproximate && inspection.hasPartitioner() && reported.insert(name).second)
             findings.push_back(
                 {.severity = Severity::Note,
                  .node = id,
@@ -23,13 +23,6 @@ std::vector<Finding> findApproximations(const Inspection& inspection)
                  .remedy = "For exact counts, check the .pt2 of program.run_decompositions()."});
     }
     return findings;
-}
-
-} // namespace
-
-Rule approximateRule()
-{
-    return {"approximate", {}, findApproximations};
 }
 
 } // namespace passlens

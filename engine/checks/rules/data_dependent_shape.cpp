@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findDataDependentShapes(const Inspection& inspection)
 {
@@ -27,13 +26,6 @@ std::vector<Finding> findDataDependentShapes(const Inspection& inspection)
         findings.push_back(std::move(finding));
     }
     return findings;
-}
-
-} // namespace
-
-Rule dataDependentShapeRule()
-{
-    return {"data-dependent-shape", {"static"}, findDataDependentShapes};
 }
 
 } // namespace passlens

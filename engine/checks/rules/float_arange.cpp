@@ -22,6 +22,8 @@ Finding arangeNote(NodeId id, const Node& node, std::string_view consequence)
             .remedy = "Give it a float step, as in arange(0, n, 1.0)."};
 }
 
+} // namespace
+
 std::vector<Finding> findFloatAranges(const Inspection& inspection)
 {
     std::vector<Finding> findings;
@@ -46,23 +48,11 @@ std::vector<Finding> findIntegerSteps(const Inspection& inspection)
     std::vector<Finding> findings;
     for (const NodeId id : inspection.order) {
         const Node& node = inspection.program.node(id);
-        if (!inspection.isBuilt && isFloatArange(node) && !node.calls("torch.ops.aten.arange.default")
+        if (isFloatArange(node) && (node.target.ends_with(".start") || node.target.ends_with(".start_step"))
             && std::ranges::none_of(node.arguments, isFloat))
             findings.push_back(arangeNote(id, node, "Qualcomm's own pass misses it, since it has a start."));
     }
     return findings;
-}
-
-} // namespace
-
-Rule floatArangeRule()
-{
-    return {"float-arange", {"qnn"}, findFloatAranges};
-}
-
-Rule arangeStepRule()
-{
-    return {"arange-step", {"qnn"}, findIntegerSteps};
 }
 
 } // namespace passlens

@@ -6,29 +6,25 @@
 #include <set>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findMissingKernels(const Inspection& inspection)
 {
     const bool isGraphNetwork = std::ranges::any_of(
-        inspection.edge.operators, [](const EdgeGraph::Operator& each) { return each.name.starts_with("passlens."); });
+        inspection.verdicts(), [](const Verdict& each) { return each.operatorName.starts_with("passlens."); });
     std::vector<Finding> findings;
-    std::set<std::pair<NodeId, EdgeGraph::Index>> reported;
-    for (const EdgeGraph::Call& call : inspection.edge.calls) {
-        const EdgeGraph::Operator& callee = inspection.edge.operatorOf(call);
-        const bool isDelegated =
-            inspection.backend && !inspection.isBuilt && !call.isNested && inspection.backend->accepts(callee.name);
-        const Kernel kernel = isDelegated || !callee.isKnown ? Kernel::BuiltIn : kernelOf(callee.name);
-        const bool needsLibrary = kernel == Kernel::Quantized && inspection.backend;
-        if ((kernel != Kernel::None && !needsLibrary) || !reported.emplace(call.origin, call.kind).second)
+    std::set<std::pair<NodeId, std::string_view>> reported;
+    for (const Verdict& call : inspection.verdicts()) {
+        const Kernel kernel = call.partition > 0 || !call.isKnown ? Kernel::BuiltIn : kernelOf(call.operatorName);
+        const bool needsLibrary = kernel == Kernel::Quantized && inspection.hasPartitioner();
+        if ((kernel != Kernel::None && !needsLibrary) || !reported.emplace(call.node, call.operatorName).second)
             continue;
-        const std::string cause = causeIn(inspection.program.node(call.origin), callee.name);
-        Finding finding{.node = call.origin, .remedy = "Write it with other operators, or register a kernel for it."};
+        const std::string cause = causeIn(inspection.program.node(call.node), call.operatorName);
+        Finding finding{.node = call.node, .remedy = "Write it with other operators, or register a kernel for it."};
         if (needsLibrary) {
             finding.severity = Severity::Note;
             finding.message = cause + " runs on the CPU, and its kernel is not among the portable ones.";
             finding.remedy = "Link ExecuTorch's quantized kernels into the app.";
-        } else if (inspection.backend) {
+        } else if (inspection.hasPartitioner()) {
             finding.severity = Severity::Error;
             finding.message =
                 cause
@@ -36,7 +32,7 @@ std::vector<Finding> findMissingKernels(const Inspection& inspection)
         } else {
             finding.message = cause + " has no portable kernel, so the program loads only if a delegate takes it.";
         }
-        if (callee.name == "aten.scatter_reduce.two" && !inspection.isBuilt) {
+        if (call.operatorName == "aten.scatter_reduce.two" && !inspection.program.source->holdsInstructions) {
             // Padded edges have to be guarded while the scatter is still there.
             finding.remedyPass = isGraphNetwork ? "static-shapes" : "replace-scatter-reduce";
             finding.remedy = fmt::format("Run {}, which rewrites it.", finding.remedyPass);
@@ -44,13 +40,6 @@ std::vector<Finding> findMissingKernels(const Inspection& inspection)
         findings.push_back(std::move(finding));
     }
     return findings;
-}
-
-} // namespace
-
-Rule missingKernelRule()
-{
-    return {"missing-kernel", {}, findMissingKernels};
 }
 
 } // namespace passlens

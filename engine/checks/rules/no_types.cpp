@@ -3,23 +3,16 @@
 #include <algorithm>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findMissingTypes(const Inspection& inspection)
 {
     const auto hasType = [&](NodeId id) { return inspection.program.node(id).value->kind != Value::Kind::None; };
-    if (inspection.isBuilt || inspection.order.empty() || std::ranges::any_of(inspection.order, hasType))
+    if (inspection.program.source->holdsInstructions || inspection.order.empty()
+        || std::ranges::any_of(inspection.order, hasType))
         return {};
     return {{.node = inspection.order.front(),
              .message = "This form of printed graph has no types, so shapes and dtypes were not checked.",
              .remedy = "Check the .pt2, or the text of print(program)."}};
-}
-
-} // namespace
-
-Rule noTypesRule()
-{
-    return {"no-types", {}, findMissingTypes};
 }
 
 } // namespace passlens

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findForeignOperators(const Inspection& inspection)
 {
@@ -14,7 +13,7 @@ std::vector<Finding> findForeignOperators(const Inspection& inspection)
         // Quantization, arithmetic on sizes and ExecuTorch's own operators are what every backend expects.
         const bool isNested = name.starts_with("higher_order.");
         if (!node.isCall() || name.starts_with("aten.") || name.starts_with("quantized_decomposed.")
-            || (kernelOf(name) != Kernel::None && !isNested) || isDelegate(name))
+            || (kernelOf(name) != Kernel::None && !isNested) || node.isDelegate())
             continue;
         Finding finding{.severity = Severity::Error,
                         .node = id,
@@ -35,13 +34,6 @@ std::vector<Finding> findForeignOperators(const Inspection& inspection)
         findings.push_back(std::move(finding));
     }
     return findings;
-}
-
-} // namespace
-
-Rule nonAtenRule()
-{
-    return {"non-aten", {"static"}, findForeignOperators};
 }
 
 } // namespace passlens

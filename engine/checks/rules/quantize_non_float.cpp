@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findQuantizedIntegers(const Inspection& inspection)
 {
@@ -29,13 +28,6 @@ std::vector<Finding> findQuantizedIntegers(const Inspection& inspection)
                            : "Leave that tensor out of the quantizer's annotation, or cast it to float first."});
     }
     return findings;
-}
-
-} // namespace
-
-Rule quantizeNonFloatRule()
-{
-    return {"quantize-non-float", {}, findQuantizedIntegers};
 }
 
 } // namespace passlens

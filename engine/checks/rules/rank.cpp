@@ -4,29 +4,20 @@
 #include <fmt/core.h>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findHighRanks(const Inspection& inspection)
 {
     constexpr std::size_t highest = 5;
     std::vector<Finding> findings;
-    for (const Outbreak& outbreak :
-         outbreaks(inspection, [](const Value& tensor) { return tensor.shape.size() > highest; })) {
+    for (const Onset& onset : onsets(inspection, [](const Value& tensor) { return tensor.shape.size() > highest; })) {
         findings.push_back({.severity = Severity::Error,
-                            .node = outbreak.node,
+                            .node = onset.node,
                             .message = fmt::format("It is {}, and QNN takes no tensor with a rank above {}.{}",
-                                                   elided(inspection.program.node(outbreak.node).value->text(), 80),
-                                                   highest, outbreak.spread()),
+                                                   elided(inspection.program.node(onset.node).value->text(), 80),
+                                                   highest, onset.spread()),
                             .remedy = "Merge neighbouring dimensions, or drop those of size 1."});
     }
     return findings;
-}
-
-} // namespace
-
-Rule rankRule()
-{
-    return {"rank", {"qnn"}, findHighRanks};
 }
 
 } // namespace passlens

@@ -5,7 +5,6 @@
 #include <set>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findUnboundedSizes(const Inspection& inspection)
 {
@@ -29,13 +28,6 @@ std::vector<Finding> findUnboundedSizes(const Inspection& inspection)
         findings.push_back(std::move(finding));
     }
     return findings;
-}
-
-} // namespace
-
-Rule unboundedSizeRule()
-{
-    return {"unbounded-size", {"static"}, findUnboundedSizes};
 }
 
 } // namespace passlens

@@ -1,37 +1,36 @@
 #include "engine/checks/rule.h"
-#include "engine/formats/pte/pte.h"
+#include "engine/support/text.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace passlens {
-namespace {
 
 std::vector<Finding> findWrongChipsets(const Inspection& inspection)
 {
-    const auto* built = dynamic_cast<const pte::Source*>(inspection.program.source.get());
+
     const CheckOptions& options = inspection.options;
-    if (!built || !inspection.backend)
+    if (!inspection.program.source->holdsInstructions)
         return {};
     const std::string chosen = options.chipset.empty() ? std::string(options.target->title) : options.chipset;
     std::vector<Finding> findings;
     std::set<std::string> reported;
     bool hasVendor = false;
-    for (const pte::DelegateCall& call : built->delegateCalls) {
-        const pte::Delegate& delegate = built->delegate(call);
-        if (delegate.target.empty() || !inspection.program.find(call.node))
+    for (const Partition& delegate : inspection.result.delegation.partitions) {
+        if (delegate.target.empty() || !inspection.program.find(*delegate.call))
             continue;
         hasVendor = true;
-        const bool fits =
-            delegate.target == options.target->name
-            && (options.chipset.empty() || delegate.chipset.empty() || delegate.chipset == options.chipset);
-        const std::string actual =
-            delegate.chipset.empty() ? std::string(targetNamed(delegate.target).title) : delegate.chipset;
+        const bool fits = delegate.target == options.target->name
+                          && (options.chipset.empty() || delegate.chipsets.empty()
+                              || std::ranges::count(delegate.chipsets, options.chipset) > 0);
+        const std::string actual = delegate.chipsets.empty() ? std::string(targetNamed(delegate.target).title)
+                                                             : joined(delegate.chipsets, " and ");
         if (!fits && reported.insert(actual).second)
             findings.push_back(
                 {.severity = Severity::Error,
-                 .node = call.node,
+                 .node = *delegate.call,
                  .message = fmt::format("This program was built for {}, and the target is {}.", actual, chosen),
                  .remedy = fmt::format("Lower the model again with a compile spec for {}.", chosen)});
     }
@@ -41,13 +40,6 @@ std::vector<Finding> findWrongChipsets(const Inspection& inspection)
              .message = fmt::format("Nothing in this method was built for {}.", chosen),
              .remedy = fmt::format("Lower the model with the partitioner of {}.", options.target->title)});
     return findings;
-}
-
-} // namespace
-
-Rule wrongChipsetRule()
-{
-    return {"wrong-chipset", {}, findWrongChipsets};
 }
 
 } // namespace passlens

@@ -140,24 +140,16 @@ void readPt2(const std::filesystem::path& path, const OpenOptions& options, cons
     sink({path.filename().string(), pt2::readProgram(source, options.progress)});
 }
 
-void savePt2(const Program& program, const std::filesystem::path& path, const Progress& progress)
+void pt2::Source::save(const Program& program, const std::filesystem::path& file, const Progress& progress) const
 {
-    const auto* source = dynamic_cast<const pt2::Source*>(program.source.get());
-    if (const std::string& format = program.source->format; format == "pte" || format == "etrecord")
-        throw Error(
-            "{}: what ExecuTorch has lowered cannot be saved as a .pt2. Run the passes on the .pt2 that it came "
-            "from, and lower that again",
-            program.source->path.string());
-    if (!source)
-        throw Error("{}: a printed, recorded or compared graph has no weights, so it cannot be saved as a .pt2",
-                    program.source->path.string());
-
-    const ZipArchive archive = aboutFile(source->path, [&] { return ZipArchive(source->path); });
-    std::vector<NewZipMember> members = aboutFile(source->path, [&] { return membersToCopy(archive, *source); });
-    json::Splicer text(source->document);
-    aboutFile(source->path, [&] { pt2::writeProgram(program, *source, text); });
-    members.push_back({savedRoot(*source) + source->graphMember.substr(source->root.size()), nullptr, text.pieces()});
-    replaceFile(path, [&](const std::filesystem::path& temporary) { archive.writeCopy(temporary, members, progress); });
+    if (!canSave())
+        return passlens::Source::save(program, file, progress);
+    const ZipArchive archive = aboutFile(path, [&] { return ZipArchive(path); });
+    std::vector<NewZipMember> members = aboutFile(path, [&] { return membersToCopy(archive, *this); });
+    json::Splicer text(document);
+    aboutFile(path, [&] { writeProgram(program, *this, text); });
+    members.push_back({savedRoot(*this) + graphMember.substr(root.size()), nullptr, text.pieces()});
+    replaceFile(file, [&](const std::filesystem::path& temporary) { archive.writeCopy(temporary, members, progress); });
 }
 
 } // namespace passlens

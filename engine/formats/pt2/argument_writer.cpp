@@ -2,6 +2,7 @@
 #include "engine/formats/pt2/arms.h"
 #include "engine/support/error.h"
 #include "engine/support/json_text.h"
+#include "engine/support/text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,14 +13,14 @@ namespace {
 /// One arm of a union, and the JSON in it.
 struct Arm {
     std::string_view name;
-    std::string content;
+    json::Text content;
 
-    std::string text() const { return json::Object(name, content).text(); }
+    json::Text text() const { return json::Object{{name, content}}; }
 };
 
 Arm referenceArm(std::string_view name, Value::Kind kind)
 {
-    const auto holding = [&](std::string_view field) { return json::Object(field, json::quoted(name)).text(); };
+    const auto holding = [&](std::string_view field) { return json::Object{{field, name}}; };
     switch (kind) {
     case Value::Kind::SymInt:
         return {"as_sym_int", holding("as_name")};
@@ -35,7 +36,7 @@ Arm referenceArm(std::string_view name, Value::Kind kind)
 Arm constantArm(const Constant& constant)
 {
     const auto numberIn = [&](const std::vector<std::string_view>& names) {
-        return std::to_string(std::ranges::find(names, constant.text) - names.begin());
+        return std::ranges::find(names, constant.text) - names.begin();
     };
     switch (constant.kind) {
     case Constant::Kind::Layout:
@@ -45,7 +46,7 @@ Arm constantArm(const Constant& constant)
     case Constant::Kind::Device:
         return {"as_device", writeDevice(constant.text)};
     case Constant::Kind::Operator:
-        return {"as_operator", json::quoted(std::string(operatorPrefix) + constant.text)};
+        return {"as_operator", std::string(operatorPrefix) + constant.text};
     default:
         throw Error("the constant {} cannot be saved in a rewritten argument", constant.text);
     }
@@ -61,29 +62,29 @@ public:
         if (const auto* id = argument.get<NodeId>())
             return referenceArm(program.node(*id).name, program.node(*id).value->kind);
         if (const auto* flag = argument.get<bool>())
-            return {"as_bool", *flag ? "true" : "false"};
+            return {"as_bool", *flag};
         if (const auto* integer = argument.get<std::int64_t>())
-            return {"as_int", std::to_string(*integer)};
+            return {"as_int", *integer};
         if (const auto* number = argument.get<double>())
             return {"as_float", floatText(*number)};
         if (const auto* text = argument.get<std::string>())
-            return {"as_string", json::quoted(*text)};
+            return {"as_string", *text};
         if (const auto* dtype = argument.get<DType>())
-            return {"as_scalar_type", std::to_string(static_cast<int>(*dtype))};
+            return {"as_scalar_type", static_cast<int>(*dtype)};
         if (const auto* constant = argument.get<Constant>())
             return constantArm(*constant);
         if (const auto* sequence = argument.get<Sequence>())
             return sequence->kind == Sequence::Kind::Dict ? writeDict(*sequence) : writeList(*sequence);
-        return {"as_none", dialect.hasArgumentKinds ? "true" : "[]"};
+        return {"as_none", dialect.hasArgumentKinds ? json::Text(true) : std::vector<int>()};
     }
 
 private:
-    std::string floatText(double number) const
+    json::Text floatText(double number) const
     {
         if (std::isfinite(number))
-            return pythonFloat(number);
+            return number;
         const std::string word = std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";
-        return dialect.quotesInfinity ? json::quoted(word) : word;
+        return dialect.quotesInfinity ? word : json::Text::verbatim(word);
     }
 
     Arm writeDict(const Sequence& dict) const
@@ -91,7 +92,7 @@ private:
         json::Object members;
         for (std::size_t i = 0; i < dict.items.size(); ++i)
             members.add(dict.keys[i], write(dict.items[i]).text());
-        return {"as_string_to_argument", members.text()};
+        return {"as_string_to_argument", members};
     }
 
     /// A list has one arm for all its items. Where they are mixed, each is wrapped in a union of its own.
@@ -117,25 +118,22 @@ private:
 
 } // namespace
 
-std::string writeArgument(const Argument& argument, const Program& program, const Dialect& dialect)
+json::Text writeArgument(const Argument& argument, const Program& program, const Dialect& dialect)
 {
     return ArmWriter{program, dialect}.write(argument).text();
 }
 
-std::string writeReference(std::string_view name, Value::Kind kind)
+json::Text writeReference(std::string_view name, Value::Kind kind)
 {
     return referenceArm(name, kind).text();
 }
 
-std::string writeDevice(std::string_view device)
+json::Text writeDevice(std::string_view device)
 {
     const std::size_t colon = device.rfind(':');
     const std::string_view index = device.substr(colon + 1);
-    const bool isNumbered = colon != std::string_view::npos && !index.empty()
-                            && index.find_first_not_of("0123456789") == std::string_view::npos;
-    return json::Object("type", json::quoted(isNumbered ? device.substr(0, colon) : device))
-        .add("index", isNumbered ? index : "null")
-        .text();
+    const std::optional<int> number = colon == std::string_view::npos ? std::nullopt : numberIn<int>(index);
+    return json::Object{{"type", number ? device.substr(0, colon) : device}, {"index", number}};
 }
 
 } // namespace passlens::pt2

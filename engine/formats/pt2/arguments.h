@@ -18,11 +18,11 @@ struct Scope {
 Argument readArgument(json::Value record, const Scope& scope);
 
 /// Writes the `Argument` union. Its arm follows from the content and, for a node, from what that node yields.
-std::string writeArgument(const Argument& argument, const Program& program, const Dialect& dialect);
+json::Text writeArgument(const Argument& argument, const Program& program, const Dialect& dialect);
 /// Writes the `Argument` that names a result of that kind.
-std::string writeReference(std::string_view name, Value::Kind kind);
+json::Text writeReference(std::string_view name, Value::Kind kind);
 
 std::string readDevice(json::Value record);
-std::string writeDevice(std::string_view device);
+json::Text writeDevice(std::string_view device);
 
 } // namespace passlens::pt2

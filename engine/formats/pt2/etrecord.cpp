@@ -16,6 +16,18 @@ namespace {
 constexpr std::string_view recordMarker = "ETRECORD_V0";
 constexpr std::size_t maxRecordedStages = 64;
 
+struct RecordSource : Source {
+    using Source::Source;
+
+    bool canSave() const override { return false; }
+    std::optional<Program> readGraph(const std::string& name) const override
+    {
+        std::optional<Program> found;
+        openStages(path, {model}, [&](const Stage& stage) { found = stage.name == name ? stage.program : found; });
+        return found;
+    }
+};
+
 struct RecordedGraph {
     const ZipMember* member;
     std::string stage;
@@ -94,12 +106,13 @@ bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, 
         throw Error("this ETRecord has {} graphs of one method, and the limit is {}", graphs.size(), maxRecordedStages);
 
     std::vector<Stage> stages;
+    std::vector<std::shared_ptr<Source>> sources;
     std::size_t bytesLeft = json::maxBytes;
     for (const RecordedGraph& graph : graphs) {
         std::string text = archive.read(*graph.member, bytesLeft, json::padding);
         bytesLeft -= text.size();
         stages.push_back(aboutFile(graph.member->name, [&] {
-            const auto source = std::make_shared<Source>(std::move(text));
+            const auto source = sources.emplace_back(std::make_shared<RecordSource>(std::move(text)));
             Stage stage{graph.stage, withBackendNames(readProgram(source, options.progress))};
             source->path = std::filesystem::absolute(path);
             source->format = "etrecord";
@@ -110,6 +123,10 @@ bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, 
         }));
     }
     std::ranges::stable_sort(stages, {}, placeInLowering);
+    for (const auto& source : sources) {
+        for (const Stage& stage : stages)
+            source->graphs.emplace_back(stage.name, stage.program->nodeCount());
+    }
     for (Stage& stage : stages)
         sink(std::move(stage));
     return true;

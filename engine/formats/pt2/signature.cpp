@@ -56,7 +56,7 @@ public:
         std::size_t position = 0;
         const auto follow = [&](json::Value name) {
             if (position < names.size() && name.string() != names[position])
-                edits.emplace_back(name, json::quoted(names[position]));
+                edits.emplace_back(name, names[position]);
             ++position;
         };
         if (const auto specs = signature.find("output_specs")) {
@@ -85,7 +85,7 @@ public:
         }
     }
 
-    std::vector<std::pair<json::Value, std::string>> edits;
+    std::vector<std::pair<json::Value, json::Text>> edits;
 
 private:
     const Program& m_program;
@@ -124,7 +124,7 @@ std::vector<std::string> constantNames(json::Value signature)
     return names;
 }
 
-std::vector<std::pair<json::Value, std::string>> signatureEdits(const Program& program, const Source& source)
+std::vector<std::pair<json::Value, json::Text>> signatureEdits(const Program& program, const Source& source)
 {
     const json::Value module = source.document.root()["graph_module"];
     SignatureEditor editor(program, source);

@@ -18,6 +18,6 @@ std::vector<std::string> constantNames(json::Value signature);
 
 /// The signatures of the program and of its preserved modules name nodes. For each such node that is gone, this
 /// gives the place in the document and the JSON to put there: its replacement's name, or None.
-std::vector<std::pair<json::Value, std::string>> signatureEdits(const Program& program, const Source& source);
+std::vector<std::pair<json::Value, json::Text>> signatureEdits(const Program& program, const Source& source);
 
 } // namespace passlens::pt2

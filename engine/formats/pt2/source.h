@@ -31,6 +31,11 @@ struct Source : passlens::Source {
     {
     }
 
+    bool canSave() const override { return true; }
+    /// In the layout and schema of this file. Whatever did not change is copied byte for byte, and weights are streamed
+    /// from the original, which may also be `file`. Fails if those have changed on disk.
+    void save(const Program& program, const std::filesystem::path& file, const Progress& progress) const override;
+
     json::Document document;
     Dialect dialect;
     std::vector<NodePtr> nodes; ///< by id, as read

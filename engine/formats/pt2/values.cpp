@@ -3,8 +3,6 @@
 #include "engine/formats/pt2/arguments.h"
 #include "engine/support/json_text.h"
 
-#include <stdexcept>
-
 namespace passlens::pt2 {
 namespace {
 
@@ -36,14 +34,12 @@ std::vector<Size> readSizes(json::Value record)
     return sizes;
 }
 
-std::string writeSize(const Size& size)
+json::Text writeSize(const Size& size)
 {
-    std::string number = json::Object("as_int", std::to_string(size.value)).text();
-    if (size.isStatic())
-        return number;
-    const json::Object expression =
-        json::Object("expr_str", json::quoted(size.expression)).add("hint", size.value < 0 ? "null" : number);
-    return json::Object("as_expr", expression.text()).text();
+    const json::Object number{{"as_int", size.value}};
+    const json::Object expression{{"expr_str", size.expression},
+                                  {"hint", size.value < 0 ? json::Text() : json::Text(number)}};
+    return size.isStatic() ? number : json::Object{{"as_expr", expression}};
 }
 
 } // namespace
@@ -69,23 +65,22 @@ ValuePtr readValue(json::Value record, Value::Kind kind)
     return std::make_shared<const Value>(std::move(value));
 }
 
-std::string writeValue(const ValuePtr& value, const Source& source)
+json::Text writeValue(const ValuePtr& value, const Source& source)
 {
     if (const auto known = source.valueRecords.find(value); known != source.valueRecords.end())
-        return std::string(known->second);
+        return json::Text::verbatim(known->second);
     if (!value->isTensor())
         return writeSize(value->scalar);
 
     const bool isOldest = source.dialect.wrapsTensorMeta;
-    json::Object meta;
-    meta.addNumber("dtype", static_cast<int>(value->dtype))
-        .add("sizes", json::array(value->shape, writeSize))
-        .addBool("requires_grad", value->requiresGrad)
-        .add("device", writeDevice(value->device))
-        .add("strides", json::array(value->strides, writeSize))
-        .add("storage_offset", isOldest ? std::to_string(value->storageOffset.value) : writeSize(value->storageOffset))
-        .addNumber("layout", stridedLayout);
-    return isOldest ? json::Object("meta", meta.text()).text() : meta.text();
+    const json::Object meta{{"dtype", static_cast<int>(value->dtype)},
+                            {"sizes", json::array(value->shape, writeSize)},
+                            {"requires_grad", value->requiresGrad},
+                            {"device", writeDevice(value->device)},
+                            {"strides", json::array(value->strides, writeSize)},
+                            {"storage_offset", isOldest ? value->storageOffset.value : writeSize(value->storageOffset)},
+                            {"layout", stridedLayout}};
+    return isOldest ? json::Object{{"meta", meta}} : meta;
 }
 
 } // namespace passlens::pt2

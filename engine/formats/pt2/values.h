@@ -19,6 +19,6 @@ inline constexpr ValueTable valueTables[] = {
 /// Reads an entry of the table for `kind`.
 ValuePtr readValue(json::Value record, Value::Kind kind);
 /// The entry for a value: the original text where it was read from `source`.
-std::string writeValue(const ValuePtr& value, const Source& source);
+json::Text writeValue(const ValuePtr& value, const Source& source);
 
 } // namespace passlens::pt2

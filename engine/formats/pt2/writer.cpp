@@ -132,7 +132,7 @@ private:
         if (id && original(*id) && original(*id)->value == value)
             results.push_back({value->kind, m_source.nodeRecords[indexOf(*id)].value});
         else if (value->kind != Value::Kind::None && !value->hasItems())
-            results.push_back({value->kind, {}, json::quoted(name) + ": " + writeValue(value, m_source)});
+            results.push_back({value->kind, {}, json::quoted(name) + ": " + writeValue(value, m_source).str()});
         for (std::int64_t position = 0; position < std::ssize(value->items); ++position) {
             const auto [itemName, itemId] = item(name, id, position);
             collectResults(itemName, itemId, itemId ? m_program.node(*itemId).value : value->items[position], results);
@@ -167,7 +167,7 @@ private:
             if (original(id))
                 writeKnownNode(id);
             else
-                m_text.emit(newNode(id));
+                m_text.emit(newNode(id).str());
         }
         m_text.keep("]");
     }
@@ -203,52 +203,46 @@ private:
         m_text.splice(record, std::move(splices));
     }
 
-    std::string newNode(NodeId id) const
+    json::Text newNode(NodeId id) const
     {
         const Node& node = m_program.node(id);
-        json::Object record;
-        record.addString("target", (node.target.starts_with("operator.") ? "_" : "") + node.target)
-            .add("inputs", inputs(node))
-            .add("outputs", outputs(id))
-            .add("metadata", node.origin.record.empty() ? "{}" : node.origin.record);
-        if (m_source.dialect.hasNodeNames)
-            record.addString("name", node.name);
-        return record.text();
+        json::Object record{{"target", (node.target.starts_with("operator.") ? "_" : "") + node.target},
+                            {"inputs", inputs(node)},
+                            {"outputs", outputs(id)},
+                            {"metadata", json::Text::verbatim(node.origin.record.empty() ? "{}" : node.origin.record)}};
+        return m_source.dialect.hasNodeNames ? record.add("name", node.name) : record;
     }
 
-    std::string inputs(const Node& node) const
+    json::Text inputs(const Node& node) const
     {
         return json::array(node.arguments, [this](const NamedArgument& argument) {
-            json::Object input("name", json::quoted(argument.name));
-            input.add("arg", writeArgument(argument.value, m_program, m_source.dialect));
-            if (m_source.dialect.hasArgumentKinds)
-                input.addNumber("kind", argument.isKeyword ? 2 : 1);
-            return input.text();
+            json::Object input{{"name", argument.name},
+                               {"arg", writeArgument(argument.value, m_program, m_source.dialect)}};
+            return m_source.dialect.hasArgumentKinds ? input.add("kind", argument.isKeyword ? 2 : 1) : input;
         });
     }
 
-    std::string outputs(NodeId id) const
+    json::Text outputs(NodeId id) const
     {
         const Node& node = m_program.node(id);
         if (node.value->kind == Value::Kind::None)
-            return "[]";
-        const std::string text = result(node.name, id, *node.value);
-        return node.value->kind == Value::Kind::Tuple ? text : "[" + text + "]";
+            return std::vector<json::Text>();
+        const json::Text text = result(node.name, id, *node.value);
+        return node.value->kind == Value::Kind::Tuple ? text : std::vector<json::Text>(1, text);
     }
 
-    std::string result(const std::string& name, std::optional<NodeId> id, const Value& value) const
+    json::Text result(const std::string& name, std::optional<NodeId> id, const Value& value) const
     {
         if (value.kind == Value::Kind::None)
             return writeArgument({}, m_program, m_source.dialect);
         if (!value.hasItems())
             return writeReference(name, value.kind);
         std::int64_t position = 0;
-        const std::string items = json::array(value.items, [&](const ValuePtr& each) {
+        const json::Text items = json::array(value.items, [&](const ValuePtr& each) {
             const auto [itemName, itemId] = item(name, id, position++);
-            return value.kind == Value::Kind::List ? json::Object("name", json::quoted(itemName)).text()
-                                                   : result(itemName, itemId, *each);
+            return value.kind == Value::Kind::List ? json::Object{{"name", itemName}} : result(itemName, itemId, *each);
         });
-        return value.kind == Value::Kind::List ? json::Object("as_tensors", items).text() : items;
+        return value.kind == Value::Kind::List ? json::Object{{"as_tensors", items}} : items;
     }
 
     const Program& m_program;

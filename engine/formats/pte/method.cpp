@@ -3,8 +3,8 @@
 
 #include "engine/formats/pte/method.h"
 
-#include "engine/formats/print.h"
 #include "engine/formats/pte/slots.h"
+#include "engine/graph/print.h"
 #include "engine/support/text.h"
 
 #include <set>

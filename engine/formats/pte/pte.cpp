@@ -1,17 +1,42 @@
 #include "engine/formats/pte/pte.h"
 
-#include "engine/support/text.h"
-
-#include <fmt/core.h>
+#include "engine/specs/spec.h"
 
 #include <algorithm>
 #include <numeric>
 
 namespace passlens::pte {
+namespace {
+
+json::Text delegateJson(const Delegate& delegate)
+{
+    json::Object raw;
+    json::Object decoded;
+    for (const CompileSpec& spec : delegate.specs) {
+        raw.add(spec.key, hexText(spec.bytes));
+        decoded.add(spec.key, spec.options.empty() ? spec.text : json::Text::verbatim(spec.text));
+    }
+    return json::Object{{"backend", delegate.backend},
+                        {"size", delegate.size},
+                        {"chipset", delegate.chipset.empty() ? json::Text() : delegate.chipset},
+                        {"specs", raw},
+                        {"decoded_specs", decoded}};
+}
+
+void addSpecs(const Delegate& delegate, std::vector<Fact>& facts)
+{
+    for (const CompileSpec& spec : delegate.specs) {
+        facts.push_back({spec.key, spec.options.empty() ? elided(spec.text, 400) : "", 2});
+        for (const auto& [path, value] : spec.options)
+            facts.push_back({path, value, 3});
+    }
+}
+
+} // namespace
 
 std::string Delegate::title() const
 {
-    return chipset.empty() ? backend : backend + " for " + chipset;
+    return (chipset.empty() ? backend : backend + " for " + chipset) + ", " + sizeText(size);
 }
 
 std::uint64_t Method::plannedBytes() const
@@ -19,18 +44,53 @@ std::uint64_t Method::plannedBytes() const
     return std::accumulate(arenas.begin(), arenas.end(), std::uint64_t{0});
 }
 
-const Method& Source::method() const
+std::optional<Program> Source::readGraph(const std::string& name) const
 {
-    return *std::ranges::find(methods, model, &Method::name);
+    return name == "main" ? std::nullopt : std::optional(openProgram(path, {name}));
 }
 
-std::string sizeText(std::uint64_t bytes)
+std::vector<Fact> Source::facts(std::optional<NodeId> node) const
 {
-    for (const auto& [shift, unit] : {std::pair(30, "GiB"), {20, "MiB"}, {10, "KiB"}}) {
-        if (bytes >> shift)
-            return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (1 << shift), unit);
+    std::vector<Fact> found;
+    if (node) {
+        if (const auto call = std::ranges::find(delegateCalls, *node, &DelegateCall::node);
+            call != delegateCalls.end()) {
+            const Delegate& delegate = std::ranges::find(methods, model, &Method::name)->delegates[call->delegate];
+            found.push_back({"Delegate", delegate.title()});
+            addSpecs(delegate, found);
+        }
+        return found;
     }
-    return counted(bytes, "byte");
+    const Delegate* previous = nullptr;
+    for (const Method& method : methods) {
+        found.push_back(
+            {"Method",
+             !method.constant.empty()
+                 ? fmt::format("{}: returns {}", method.name, elided(method.constant, 200))
+                 : fmt::format("{}: {}, {}, {} of planned memory{}", method.name, counted(method.nodeCount, "node"),
+                               counted(method.calls.size(), "call"), sizeText(method.plannedBytes()),
+                               method.hasDynamicShapes ? ", dynamic shapes at their upper bounds" : "")});
+        for (const Delegate& delegate : method.delegates) {
+            const bool isRepeat = previous && !delegate.specs.empty() && delegate.specs == previous->specs;
+            found.push_back({"", delegate.title() + (isRepeat ? ", with the same specs" : ""), 1});
+            if (!isRepeat)
+                addSpecs(delegate, found);
+            previous = &delegate;
+        }
+    }
+    found.push_back({"Stored", sizeText(constantBytes) + " of weights outside the delegates' code"});
+    return found;
+}
+
+void Source::addFacts(json::Object& report) const
+{
+    json::Object all;
+    for (const Method& method : methods)
+        all.add(method.name, json::Object{{"calls", method.calls},
+                                          {"delegates", json::array(method.delegates, delegateJson)},
+                                          {"planned_memory", method.arenas},
+                                          {"dynamic_shapes", method.hasDynamicShapes}});
+    report.add("methods", all).add("weight_bytes", constantBytes);
 }
 
 } // namespace passlens::pte

@@ -25,7 +25,7 @@ struct Delegate {
     std::string target; ///< SpecKind::target of the vendor whose spec it has; else empty
     std::string chipset; ///< as Spec::chipset() gives it; empty where no spec names one
 
-    /// "QnnBackend for SM8650"
+    /// "QnnBackend for SM8650, 1.2 MiB"
     std::string title() const;
 };
 
@@ -52,12 +52,10 @@ struct Source : passlens::Source {
     std::vector<DelegateCall> delegateCalls; ///< of the method that was read, in order
     std::uint64_t constantBytes = 0; ///< weights in the file, outside the delegates' code
 
-    const Method& method() const;
-    const Delegate& delegate(const DelegateCall& call) const { return method().delegates[call.delegate]; }
+    std::optional<Program> readGraph(const std::string& name) const override;
+    std::vector<Fact> facts(std::optional<NodeId> node) const override;
+    void addFacts(json::Object& report) const override;
 };
-
-/// "96 bytes", "1.2 MiB"
-std::string sizeText(std::uint64_t bytes);
 
 } // namespace pte
 

@@ -113,7 +113,13 @@ public:
             if (MethodGraph graph = readMethod(*methods[i], summary, m_budget, options.progress); i == chosen) {
                 result = std::move(graph.program);
                 m_source.delegateCalls = std::move(graph.delegateCalls);
+                for (const DelegateCall& call : m_source.delegateCalls) {
+                    const Delegate& delegate = summary.delegates[call.delegate];
+                    m_source.partitions.push_back({delegate.backend, call.node, delegate.target,
+                                                   std::vector(delegate.chipset.empty() ? 0 : 1, delegate.chipset)});
+                }
             }
+            m_source.graphs.emplace_back(summary.name, summary.nodeCount);
         }
         return result;
     }
@@ -208,6 +214,7 @@ void readPte(const std::filesystem::path& path, const OpenOptions& options, cons
     const auto source = std::make_shared<pte::Source>();
     source->path = std::filesystem::absolute(path);
     source->format = "pte";
+    source->holdsInstructions = true;
     source->producer = fmt::format("ExecuTorch, format {}", pte::wire::ProgramIdentifier());
     pte::ProgramReader reader(pte::verified(bytes), bytes.size(), *source);
     reader.checkSegments(extent.segmentBase, fileSize);

@@ -1,6 +1,6 @@
 #include "engine/formats/pte/wire.h"
 
-#include "engine/support/utf8.h"
+#include "engine/support/text.h"
 
 namespace passlens::pte {
 

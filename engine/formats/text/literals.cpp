@@ -1,7 +1,6 @@
 #include "engine/formats/text/literals.h"
 
 #include "engine/support/error.h"
-#include "engine/support/number.h"
 #include "engine/support/text.h"
 
 #include <algorithm>

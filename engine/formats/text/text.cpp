@@ -6,7 +6,6 @@
 #include "engine/formats/text/forms.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
-#include "engine/support/utf8.h"
 
 #include <algorithm>
 #include <utility>

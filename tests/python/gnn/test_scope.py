@@ -16,17 +16,12 @@ import torch_geometric.nn as gnn
 import models
 import passlens
 from harness import assert_same, export, opaque_nodes, operators, rewrite, run_static
-from passlens import _sites
+from passlens._gnn.sites import sites_of
 
 SAMPLE = models.graphs(0)
 HAS_CLUSTER = importlib.util.find_spec("torch_cluster") is not None
 IS_2_8 = hasattr(torch_geometric.typing, "WITH_KNN")
-SITES = [
-    *_sites.PYG,
-    *_sites.SIZED,
-    *(_sites.PYG_2_8 if IS_2_8 else _sites.PYG_2_7),
-    *(_sites.TORCH_CLUSTER if HAS_CLUSTER else ()),
-]
+SITES = sites_of("pyg", "pyg-2.8" if IS_2_8 else "pyg-2.7", "torch_cluster" if HAS_CLUSTER else "")
 
 
 def dotted(site):
@@ -69,7 +64,7 @@ def test_wrapper_looks_like_the_original(site):
 
 def test_command_line_lists_the_same_sites(cli):
     listed = json.loads(subprocess.check_output([cli, "passes", "--json"]))["sites"]
-    every = (*_sites.PYG, *_sites.SIZED, *_sites.PYG_2_7, *_sites.PYG_2_8, *_sites.TORCH_CLUSTER)
+    every = sites_of("pyg", "pyg-2.7", "pyg-2.8", "torch_cluster")
     assert sorted(entry["site"] for entry in listed) == sorted(map(dotted, every))
     text = subprocess.check_output([cli, "passes"], text=True)
     assert [entry["site"] for entry in listed if entry["site"] not in text] == []

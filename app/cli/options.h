@@ -1,0 +1,50 @@
+#pragma once
+
+#include "app/usage/usage.h"
+#include "engine/checks/check.h"
+
+namespace passlens::cli {
+
+// Options that several commands take. Each part declares its own, and keeps what was given.
+
+/// The model to open, and the passes to run on it.
+struct Input {
+    std::string file;
+    std::string model;
+    std::vector<std::string> passes;
+    std::vector<std::string> settings;
+    std::optional<std::size_t> stopAfter;
+
+    Usage::Options fileOptions();
+    Usage::Options passOptions(bool areRequired = false);
+    Usage::Options stopOption();
+
+    /// With progress on a terminal and warnings on standard error. The timeline stays until the program ends: taking
+    /// a large one apart would add a tenth to the run.
+    const TimelinePtr& load() const;
+    /// The position that --stop-after asks for, or the last one.
+    std::size_t position(const Timeline& timeline) const;
+};
+
+struct TargetFlags {
+    std::string target;
+    std::string chipset;
+    std::string release;
+
+    Usage::Options options();
+    /// Without --target and --chipset, it has no target.
+    CheckOptions checkOptions() const;
+};
+
+struct ReportFlag {
+    std::string report;
+
+    Usage::Options options();
+    /// Writes the page, if one was asked for. It is about `inputs`, and may overwrite neither those nor `output`.
+    void write(const TimelinePtr& timeline, std::size_t position, const std::vector<std::string>& inputs,
+               const std::string& output = {}) const;
+};
+
+Usage::Options jsonOption(bool& isJson);
+
+} // namespace passlens::cli

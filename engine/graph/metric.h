@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/graph/ids.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace passlens {
+
+/// A number by node, such as its time or its signal-to-noise ratio.
+struct Metric {
+    enum class Unit { Milliseconds, Bytes, Decibels, Count };
+    /// How the values of several nodes make one. Sums and maxima are worse when high, and minima when low.
+    enum class Combine { Sum, Minimum, Maximum };
+
+    std::string name; ///< "SQNR"
+    Unit unit = Unit::Count;
+    Combine combine = Combine::Sum;
+    std::vector<std::pair<NodeId, double>> values;
+    std::optional<std::size_t> pass; ///< its place in Timeline::passes, if it measures what one pass did
+
+    /// "1.2 ms"
+    std::string text(double value) const;
+    double combined(std::optional<double> a, double b) const;
+    /// Of all nodes together.
+    double overall() const;
+};
+
+} // namespace passlens

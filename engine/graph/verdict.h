@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/graph/ids.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace passlens {
+
+/// Where one call runs.
+struct Verdict {
+    NodeId node{}; ///< the call, or the node that decomposes into it
+    std::string operatorName; ///< as Node::operatorName() gives it, but "getitem" for that
+    std::uint32_t partition = 0; ///< counted from 1 in execution order; 0 is the CPU
+    std::vector<std::uint32_t> inputs; ///< the places of the earlier verdicts whose results it reads
+    bool isAccepted = false; ///< the backend takes it. In a branch or a loop it runs on the CPU all the same.
+    bool isNested = false; ///< it is in a branch or a loop
+    bool isKnown = true; ///< our tables have its operator
+    bool readsInput = true; ///< it depends on an input of the model, and not on constants alone
+    bool isApproximate = false; ///< a prediction had to assume something about it
+    std::string reason; ///< why it was refused, in sentences; empty if nobody said
+    std::string remedy; ///< where the source of the verdict knows one
+};
+
+/// Calls that one delegate runs together.
+struct Partition {
+    std::string backend; ///< "XnnpackBackend"
+    std::optional<NodeId> call; ///< of its delegate
+    std::string target; ///< "enn" or "qnn", if it was compiled with that vendor's spec
+    std::vector<std::string> chipsets; ///< that its spec names
+};
+
+/// The verdicts on all calls of a program, whoever gave them.
+struct Delegation {
+    enum class Basis { Recorded, Built, Predicted };
+
+    Basis basis = Basis::Built;
+    std::string subject; ///< "Samsung ENN in ExecuTorch 1.4.1"
+    std::string caveat;
+    std::vector<Verdict> verdicts; ///< in execution order
+    std::vector<Partition> partitions;
+    bool hasPartitioner = true; ///< false where only the calls matter, and not where they run
+};
+
+} // namespace passlens

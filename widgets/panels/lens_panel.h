@@ -1,0 +1,33 @@
+#pragma once
+
+#include "widgets/core/checker.h"
+#include "widgets/core/table.h"
+
+class QComboBox;
+class QLabel;
+
+namespace passlens {
+
+/// Chooses the lens, and ranks what it shows. Each click on a row goes to the next of its nodes.
+class LensPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    LensPanel(Session& session, Checker& checker);
+
+private:
+    void refresh();
+    QVariant cell(int row, int column, int role) const;
+    void jump(const QModelIndex& index);
+
+    Session& m_session;
+    Checker& m_checker;
+    QLabel* m_summary;
+    QComboBox* m_lens;
+    QComboBox* m_by;
+    QComboBox* m_release;
+    Table* m_table;
+    QLabel* m_caveat;
+};
+
+} // namespace passlens
