@@ -33,16 +33,16 @@ if(PASSLENS_DESKTOP)
     target_link_libraries(bench_window PRIVATE passlens_test_window)
 endif()
 
-add_test(NAME torch-2.14 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.14 tests/python
+add_test(NAME torch-2.15 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.15 tests/python
     --ignore tests/python/targets)
-add_test(NAME targets COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.14 tests/python/targets)
+add_test(NAME targets COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.15 tests/python/targets)
 add_test(NAME torch-2.7 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.7 tests/python/gnn
     --ignore tests/python/gnn/test_runtime.py) # that environment has no ExecuTorch
-set_tests_properties(torch-2.14 targets torch-2.7 PROPERTIES LABELS python TIMEOUT 3600 COST 100
+set_tests_properties(torch-2.15 targets torch-2.7 PROPERTIES LABELS python TIMEOUT 3600 COST 100
     ENVIRONMENT "PASSLENS_CLI=$<TARGET_FILE:passlens-cli>")
 
 if(PASSLENS_DESKTOP AND CMAKE_SYSTEM_NAME STREQUAL Linux)
-    add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.14 tests/packaging)
+    add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.15 tests/packaging)
     set_tests_properties(packaging PROPERTIES LABELS python TIMEOUT 900
         ENVIRONMENT "PASSLENS_CLI=$<TARGET_FILE:passlens-cli>")
 endif()

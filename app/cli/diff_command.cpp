@@ -1,17 +1,21 @@
 #include "app/cli/step_report.h"
 #include "app/cli/terminal.h"
+#include "engine/diff/behaviour.h"
 #include "engine/diff/chain.h"
 #include "engine/diff/changes.h"
 #include "engine/formats/open.h"
 #include "engine/support/error.h"
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 namespace passlens::cli {
 namespace {
 
 struct DiffRequest : Input, ReportFlag {
     std::string otherFile;
+    bool countsWeights = false;
     bool json = false;
 };
 
@@ -27,7 +31,8 @@ std::array<Stage, 2> stagesToCompare(const DiffRequest& request)
         openStages(file, {request.model, line.progress()}, [&](Stage stage) {
             if (!stage.program)
                 return;
-            pair[isOneFile ? std::min<std::size_t>(count, 1) : side] = {stage.name, std::move(stage.program)};
+            pair[isOneFile ? std::min<std::size_t>(count, 1) : side] = {
+                stage.name, std::move(stage.program), {}, {}, {}, true};
             ++count;
         });
         if (isOneFile && count < 2)
@@ -47,6 +52,7 @@ std::optional<json::Text> changeReport(const Program& after, const Node& one, co
     std::vector<std::string_view> what;
     for (const auto& [word, differs] : {std::pair("dtype", changes.dtype),
                                         {"shape", changes.shape},
+                                        {"layout", changes.layout},
                                         {"args", changes.constants || changes.isRewired}}) {
         if (differs)
             what.emplace_back(word);
@@ -104,6 +110,54 @@ json::Object matchReport(const Program& before, const Program& after, const Matc
         .add("nested", nested);
 }
 
+/// For two programs with several methods or models, and no wish for one of them: how the others differ.
+std::vector<std::string> otherMethodsThatDiffer(const DiffRequest& request, const Source& before, const Source& after)
+{
+    std::vector<std::string> found;
+    std::set<std::string> names(before.models.begin(), before.models.end());
+    names.insert(after.models.begin(), after.models.end());
+    if (!request.model.empty() || request.otherFile.empty() || before.format != after.format || names.size() < 2)
+        return found;
+    for (const std::string& name : names) {
+        const bool isInBefore = std::ranges::count(before.models, name) > 0;
+        if (!isInBefore || std::ranges::count(after.models, name) == 0) {
+            found.push_back(fmt::format("{} is only in {}.", name, isInBefore ? request.file : request.otherFile));
+        } else if (name != before.model || name != after.model) {
+            Chain chain;
+            for (const std::string& file : {request.file, request.otherFile})
+                chain.add({.program = openProgram(file, {name}), .isOtherFile = true});
+            if (const std::size_t steps = std::move(chain).finish().steps.size(); steps > 0)
+                found.push_back(
+                    fmt::format("{} differs in {}. See them with --model {}", name, counted(steps, "step"), name));
+        }
+    }
+    return found;
+}
+
+/// What the two files do not both tell.
+std::vector<std::string_view> notCompared(const Program& before, const Program& after, const WeightComparison& weights)
+{
+    const auto lacksTypes = [](const Program& program) {
+        return std::ranges::all_of(program.nodes,
+                                   [](const NodePtr& node) { return node->value->kind == Value::Kind::None; });
+    };
+    const auto isClosed = [&](NodeId id) {
+        return after.node(id).isDelegate() && after.source->contentsOf(id).empty();
+    };
+    std::vector<std::string_view> topics;
+    for (const auto& [topic, isMissing] :
+         {std::pair("the values of weights", !weights.isKnown),
+          {"dtypes and shapes", lacksTypes(before) || lacksTypes(after)},
+          {"how the inputs and outputs are packed",
+           before.source->interface.empty() || after.source->interface.empty()},
+          {"the code inside delegates", std::ranges::any_of(after.graph().nodes, isClosed)},
+          {"source lines", true}}) {
+        if (isMissing)
+            topics.emplace_back(topic);
+    }
+    return topics;
+}
+
 int runDiff(const DiffRequest& request)
 {
     const auto [before, after] = stagesToCompare(request);
@@ -116,13 +170,30 @@ int runDiff(const DiffRequest& request)
     request.write(timeline, timeline->steps.size(),
                   request.otherFile.empty() ? std::vector{request.file} : std::vector{request.file, request.otherFile});
 
-    if (request.json)
+    const Source& source = *after.program->source;
+    const WeightComparison weights =
+        request.otherFile.empty() ? WeightComparison() : compareWeights(*before.program->source, source);
+    if (request.countsWeights && !weights.isKnown)
+        throw Error("--weights needs two .pt2 files from similar versions of PyTorch, or two .pte files");
+    const std::vector<std::string> others = otherMethodsThatDiffer(request, *before.program->source, source);
+    const std::vector<std::string_view> skipped = notCompared(*before.program, *after.program, weights);
+    if (request.json) {
+        report.add("weights", weights.isKnown ? weights.differing : json::Text())
+            .add("other_methods", others)
+            .add("not_compared", skipped);
         printJson(addSteps(report, *timeline, timeline->steps.size()));
-    else if (timeline->steps.empty())
-        say("The graphs are the same, apart from names and order.");
-    else
-        printSteps(*timeline, timeline->steps.size());
-    return !timeline->steps.empty();
+    } else {
+        timeline->steps.empty() ? say(others.empty() ? "The graphs are the same, apart from names and order."
+                                                     : source.model + " is the same in both.")
+                                : printSteps(*timeline, timeline->steps.size());
+        std::ranges::for_each(others, say);
+        if (!weights.differing.empty())
+            say(fmt::format("The weights differ{}.{}",
+                            weights.differing.front() == "all" ? "" : ": " + elided(joined(weights.differing), 200),
+                            request.countsWeights ? "" : " Give --weights to count that as a difference."));
+        say("Not compared: " + joined(skipped, "; ") + ".");
+    }
+    return !timeline->steps.empty() || !others.empty() || (request.countsWeights && !weights.differing.empty());
 }
 
 } // namespace
@@ -131,7 +202,8 @@ Usage diffCommand()
 {
     static DiffRequest given;
     const Usage::Options own = {
-        {{}, "OTHER", "The later graph. Without it, the first and last graphs in FILE", &given.otherFile}};
+        {{}, "OTHER", "The later graph. Without it, the first and last graphs in FILE", &given.otherFile},
+        {{"--weights"}, "", "Also count weights and constants that differ", &given.countsWeights}};
     return {"diff", "Compare two graphs by structure, whatever their nodes are called",
             given.fileOptions() + own + given.options() + jsonOption(given.json), [] { return runDiff(given); }};
 }

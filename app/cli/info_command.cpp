@@ -46,7 +46,9 @@ json::Text infoJson(const Program& program, const Summary& summary)
 {
     const auto graph = [](const auto& each) { return json::Object{{"name", each.first}, {"nodes", each.second}}; };
     const auto typed = [&](NodeId id) {
-        return json::Object{{"name", program.node(id).name}, {"type", program.node(id).value->text()}};
+        return json::Object{{"name", program.node(id).name},
+                            {"type", program.node(id).value->text()},
+                            {"layout", program.node(id).value->layout()}};
     };
     const auto symbol = [](const SymbolRange& range) {
         return json::Object{{"name", range.symbol}, {"min", range.min}, {"max", range.max}};
@@ -79,10 +81,11 @@ void printInfo(const Program& program, const Summary& summary)
                         program.source->model));
     for (const auto& [name, nodes] : summary.graphs)
         say(fmt::format("Graph     {}: {}", name, counted(nodes, "node")));
-    for (const NodeId id : summary.inputs)
-        say(trimmed(fmt::format("Input     {} {}", program.node(id).name, program.node(id).value->text())));
-    for (const NodeId id : summary.outputs)
-        say(fmt::format("Output    {} {}", program.node(id).name, program.node(id).value->text()));
+    for (const auto& [label, nodes] : {std::pair("Input ", &summary.inputs), {"Output", &summary.outputs}}) {
+        for (const NodeId id : *nodes)
+            say(trimmed(fmt::format("{}    {} {} {}", label, program.node(id).name, program.node(id).value->text(),
+                                    program.node(id).value->layout())));
+    }
     for (const SymbolRange& range : program.source->ranges)
         say("Symbol    " + range.text());
     say(fmt::format("Weights   {}", summary.weights));

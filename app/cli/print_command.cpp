@@ -24,7 +24,7 @@ int runPrint(const PrintRequest& request)
         printJson(json::Object{{"graph", listed ? request.graph : program.graph(graph).name},
                                {"text", printGraph(program, graph)}});
     else
-        fmt::print("{}", printGraph(program, graph));
+        fmt::print("{}", withoutControls(printGraph(program, graph)));
     return 0;
 }
 

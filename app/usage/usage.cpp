@@ -18,7 +18,11 @@ CLI::Option& declare(CLI::App& app, const Usage::Option& option)
     if (bool* const* flag = std::get_if<bool*>(&option.target))
         return *app.add_flag(name, **flag, option.description);
     if (std::string* const* text = std::get_if<std::string*>(&option.target))
-        return *app.add_option(name, **text, option.description)->take_last();
+        return *app.add_option(name, **text, option.description)
+                    ->take_last()
+                    ->check([isFile = option.value.starts_with("OUT")](const std::string& given) {
+                        return isFile && given.empty() ? "the file's name is empty" : "";
+                    });
     if (const auto* list = std::get_if<std::vector<std::string>*>(&option.target))
         return *app.add_option(name, **list, option.description)
                     ->allow_extra_args(option.flags.empty())

@@ -1,5 +1,6 @@
 #include "engine/diff/chain.h"
 
+#include "engine/diff/behaviour.h"
 #include "engine/diff/rewrites.h"
 
 #include <algorithm>
@@ -17,7 +18,11 @@ void Chain::add(Stage stage)
         for (std::size_t id = 0; id < m_current.nodes.size(); ++id)
             m_ids.push_back(static_cast<NodeId>(id));
     } else if (stage.program) {
+        const Program previous = m_current;
         advance(*stage.program, pass);
+        if (stage.isOtherFile)
+            std::ranges::move(behaviourChanges(previous, *stage.program, m_matching),
+                              std::back_inserter(stage.findings));
     }
     if (isFirst && !stage.facts.seconds && stage.findings.empty()) // a plain graph, and no pass's result
         return;

@@ -48,6 +48,20 @@ std::optional<std::string> byName(const Node& node)
     return joined(entries);
 }
 
+/// The dimensions from the outermost in memory, without those of size 1. Nothing where the strides are unknown.
+std::optional<std::vector<std::size_t>> memoryOrder(const Value& value)
+{
+    std::vector<std::size_t> axes;
+    for (std::size_t axis = 0; axis < value.shape.size(); ++axis) {
+        if (axis >= value.strides.size() || value.strides[axis].value < 0)
+            return {};
+        if (value.shape[axis].value != 1)
+            axes.push_back(axis);
+    }
+    std::ranges::stable_sort(axes, std::greater(), [&](std::size_t axis) { return value.strides[axis].value; });
+    return axes;
+}
+
 void compareValues(const Value& before, const Value& after, Changes& changes)
 {
     if (&before == &after || before.kind == Value::Kind::None || after.kind == Value::Kind::None)
@@ -59,6 +73,8 @@ void compareValues(const Value& before, const Value& after, Changes& changes)
     changes.dtype |= before.dtype != after.dtype;
     changes.shape |=
         !std::ranges::equal(before.shape, after.shape, sameSize) || before.items.size() != after.items.size();
+    if (!changes.shape && before.strides != after.strides)
+        changes.layout |= memoryOrder(before) && memoryOrder(after) && memoryOrder(before) != memoryOrder(after);
     for (std::size_t i = 0; i < std::min(before.items.size(), after.items.size()); ++i)
         compareValues(*before.items[i], *after.items[i], changes);
 }

@@ -8,11 +8,12 @@ namespace passlens {
 struct Changes {
     bool dtype = false;
     bool shape = false;
+    bool layout = false; ///< the order of its dimensions in memory
     bool constants = false; ///< the arguments that are not nodes, or the weight that it stands for
     bool isRewired = false; ///< it reads other nodes
 
     /// Whether the node itself differs, whichever nodes it reads.
-    bool any() const { return dtype || shape || constants; }
+    bool any() const { return dtype || shape || layout || constants; }
 };
 
 /// Without a `matching`, the two nodes' programs share their ids.

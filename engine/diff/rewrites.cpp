@@ -127,7 +127,7 @@ private:
                     join(id, input);
             }
         }
-        if (changes.dtype || changes.shape)
+        if (changes.dtype || changes.shape || changes.layout)
             traceCause(id, now);
     }
 
@@ -196,15 +196,21 @@ private:
                 continue;
             const Node& before = m_before.node(id);
             const Node& after = m_after.node(id);
-            const bool isDtype = changesBetween(before, after).dtype;
+            const Changes changes = changesBetween(before, after);
+            const bool isDtype = changes.dtype;
+            const auto text = [&](const Value& value) {
+                return isDtype || changes.shape ? value.text() : value.layout().empty() ? "contiguous" : value.layout();
+            };
             std::string message =
-                fmt::format("{} was {} and is now {}.", after.name, before.value->text(), after.value->text());
+                fmt::format("{} was {} and is now {}.", after.name, text(*before.value), text(*after.value));
             if (m_affected[id] > 0)
                 message +=
                     fmt::format(" It is the cause of the change in {} after it.", counted(m_affected[id], "node"));
             if (std::string& reason = stepOf(id).reason; reason.size() < 300)
                 reason += " " + message;
-            m_result.findings.push_back({isDtype ? "dtype-change" : "shape-change",
+            m_result.findings.push_back({isDtype         ? "dtype-change"
+                                         : changes.shape ? "shape-change"
+                                                         : "layout-change",
                                          isDtype ? Severity::Warning : Severity::Note, id, std::move(message),
                                          stepIndex(id) + 1});
         }

@@ -68,6 +68,7 @@ std::string titleOf(const Step& step)
            + (changes.constants ? " has other arguments"
               : changes.dtype   ? " has another dtype"
               : changes.shape   ? " has another shape"
+              : changes.layout  ? " has another memory layout"
                                 : " reads other nodes");
 }
 

@@ -18,6 +18,12 @@ public:
     /// Starts the nested graph for the nearest get_attr node whose target is `name` and which has none yet.
     /// False if there is no such node.
     bool beginNested(std::string_view name);
+    /// Likewise for a graph without a name: the innermost graph's first get_attr node that a higher-order call reads.
+    bool beginUnnamed();
+    /// Starts the graph of the get_attr node that was just added. After its output, the present graph goes on.
+    bool beginInline();
+    /// Of the current graph's last node, or empty.
+    const std::string& lastName() const;
     /// Whether the current graph has its output.
     bool isComplete() const;
 
@@ -32,10 +38,17 @@ public:
     Program finish() &&;
 
 private:
+    using Names = std::unordered_map<std::string, NodeId>;
+
+    void begin(NodeId id);
+
     Program m_program;
+    GraphId m_current = GraphId::Top;
+    std::vector<std::pair<GraphId, Names>> m_suspended;
+    std::vector<NodeId> m_called; ///< the get_attr nodes that higher-order calls read
     std::vector<std::shared_ptr<Node>> m_nodes;
     std::vector<std::size_t> m_depths{0}; ///< by graph
-    std::unordered_map<std::string, NodeId> m_names; ///< of the current graph
+    Names m_names; ///< of the current graph
     std::unordered_map<std::string, NodeId> m_inputs;
     std::unordered_map<std::string, std::vector<NodeId>> m_attributes; ///< get_attr nodes without a body, by target
 };

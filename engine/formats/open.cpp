@@ -27,6 +27,7 @@ constexpr Reader readers[] = {
     {{0, "{\"passlens_recording\""}, readRecording},
     {{0, "\xef\xbb\xbf{\"passlens_recording\""}, readRecording},
     {{3, "\0ET"sv}, readPte}, // with the high byte of the root's offset, which no text has
+    {{3, "\0BP"sv}, readPte},
 };
 
 } // namespace

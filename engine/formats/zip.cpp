@@ -1,6 +1,7 @@
 #include "engine/formats/zip.h"
 
 #include "engine/support/error.h"
+#include "engine/support/files.h"
 #include "engine/support/text.h"
 
 #include <zip.h>
@@ -28,7 +29,10 @@ struct Watcher {
             watcher.failure = std::current_exception();
         }
     }
-    static int shouldStop(zip_t*, void* self) { return static_cast<Watcher*>(self)->failure != nullptr; }
+    static int shouldStop(zip_t*, void* self)
+    {
+        return static_cast<Watcher*>(self)->failure != nullptr || isSaveInterrupted();
+    }
 };
 
 bool isBadCopy(int code)

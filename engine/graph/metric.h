@@ -19,6 +19,7 @@ struct Metric {
     Combine combine = Combine::Sum;
     std::vector<std::pair<NodeId, double>> values;
     std::optional<std::size_t> pass; ///< its place in Timeline::passes, if it measures what one pass did
+    bool isEstimate = false; ///< it was worked out from shapes, and not measured
 
     /// "1.2 ms"
     std::string text(double value) const;

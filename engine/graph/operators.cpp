@@ -1,6 +1,7 @@
 #include "engine/graph/operators.h"
 
 #include "engine/support/data_table.h"
+#include "engine/support/text.h"
 
 #include <algorithm>
 #include <charconv>
@@ -14,11 +15,26 @@ std::optional<OperatorTraits> operatorTraits(std::string_view name)
     if (rows.empty())
         return std::nullopt;
 
-    const std::string_view facts = rows.front().rest;
+    std::vector<std::string_view> columns = split(rows.front().rest, '\t');
+    columns.resize(3);
+    const std::string_view facts = columns[0];
     const auto has = [&](char flag) { return facts.find(flag) != std::string_view::npos; };
-    OperatorTraits traits{.isInPlace = has('w'), .isImpure = has('i'), .isView = has('v')};
+    OperatorTraits traits{
+        .isInPlace = has('w'), .isImpure = has('i'), .isView = has('v'), .written = columns[1], .shared = columns[2]};
     std::from_chars(facts.data(), facts.data() + facts.size(), traits.requiredArguments);
     return traits;
+}
+
+const Argument* argumentAt(const Node& node, std::string_view key)
+{
+    std::size_t position = 0;
+    for (; !key.empty() && key.front() >= '0' && key.front() <= '9'; key.remove_prefix(1))
+        position = position * 10 + (key.front() - '0');
+    if (const Argument* named = node.argument(key))
+        return named;
+    // A printed graph does not name its positional arguments.
+    const bool isUnnamed = position < node.arguments.size() && node.arguments[position].name.empty();
+    return isUnnamed ? &node.arguments[position].value : nullptr;
 }
 
 Kernel kernelOf(std::string_view operatorName)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/graph/node.h"
+
 #include <optional>
 #include <string_view>
 
@@ -9,9 +11,15 @@ namespace passlens {
 struct OperatorTraits {
     int requiredArguments = 0; ///< positional and without a default
     bool isInPlace = false; ///< writes to an argument
-    bool isImpure = false; ///< torch.fx keeps it when nothing reads it: in-place, random, an assertion
+    bool isImpure = false; ///< it has another effect, as drawing random numbers and assertions have
     bool isView = false; ///< its result may share memory with its first argument
+    /// Keys for argumentAt(), with spaces between: what it writes, and what a result may share memory with.
+    std::string_view written;
+    std::string_view shared;
 };
+
+/// The argument for a key such as "1other": by its name, or by its position where the graph has no names.
+const Argument* argumentAt(const Node& node, std::string_view key);
 
 /// `name` is as Node::operatorName() gives it. Nothing for an operator that PyTorch does not ship.
 std::optional<OperatorTraits> operatorTraits(std::string_view name);

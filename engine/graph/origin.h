@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <cstdint>
 
 namespace passlens {
 
@@ -34,6 +35,8 @@ struct Origin {
     std::shared_ptr<const std::string> stackTrace;
     /// The whole metadata as the file holds it, to be written back. It lives as long as the program's Source.
     std::string_view record;
+    /// ExecuTorch's `debug_handle`, by which a built program refers to the node. 0 where there is none.
+    std::uint32_t handle = 0;
 
     /// The innermost real module, or null.
     const Module* owner() const;

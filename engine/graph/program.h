@@ -4,6 +4,7 @@
 #include "engine/graph/verdict.h"
 
 #include <filesystem>
+#include <map>
 
 namespace passlens {
 
@@ -39,6 +40,8 @@ struct Source {
     /// The file's methods or stages with their numbers of nodes, if `info` lists those as its graphs.
     std::vector<std::pair<std::string, std::size_t>> graphs;
     std::vector<Partition> partitions; ///< as far as the file describes them
+    /// How the program is called and what it writes, in words that are equal for equal programs. By topic.
+    std::map<std::string, std::string> interface;
     bool holdsInstructions = false; ///< the calls are final: each of them runs, and nothing is lowered any more
 
     /// One of `graphs`, read anew.
@@ -46,6 +49,11 @@ struct Source {
     virtual bool canSave() const { return false; }
     /// Saves a program that was read from here, at any step. Throws Error, and leaves `file` as it was, if it cannot.
     virtual void save(const Program& program, const std::filesystem::path& file, const Progress& progress) const;
+    /// By the weight's name, or under "" for all of them. Empty if the file holds no weights. Reads no weight into
+    /// memory.
+    virtual std::map<std::string, std::uint64_t> weightChecksums() const { return {}; }
+    /// For a delegate's call, a text that is equal where the same code is inside. Empty where that is not known.
+    virtual std::string contentsOf(NodeId /*call*/) const { return {}; }
     /// About one node, or else about the file.
     virtual std::vector<Fact> facts(std::optional<NodeId> /*node*/) const { return {}; }
     /// Adds the facts about the file to the JSON of `info`.

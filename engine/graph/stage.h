@@ -13,6 +13,7 @@ struct Stage {
     PassFacts facts;
     std::vector<Finding> findings;
     std::vector<Metric> metrics;
+    bool isOtherFile = false; ///< it stands for itself, and no pass made it from the stage before
 };
 
 /// Takes a file's stages in order. Readers hand them over one by one, so a long recording is never in memory whole.

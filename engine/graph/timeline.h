@@ -64,7 +64,10 @@ struct Finding {
     std::size_t pass = 0; ///< and this, its place in Timeline::passes
     std::string remedy; ///< what to do about it, where the message does not say
     std::string remedyPass; ///< the pass of ours that does that
+    std::string source; ///< "model.py:41", where the line at fault is not that of the node
 };
+
+struct Costs;
 
 /// A program and the steps that were taken from it. A position counts steps: 0 is the program as read, and
 /// `steps[n]` leads from position n to n + 1. A finished timeline never changes, so threads may share it.
@@ -77,6 +80,10 @@ struct Timeline {
     Program everything;
     bool isComparison = false; ///< the steps were found by comparing graphs, and not taken by our passes
     std::vector<Metric> metrics;
+    /// Where the user's own model stands: after the last export that a recording holds, and otherwise at 0.
+    std::size_t modelPosition = 0;
+    /// The time, memory and size of the built program. Null where the files say nothing about those.
+    std::shared_ptr<const Costs> costs;
 
     /// The program after `position` steps. Takes time in proportion to its nodes and those steps' edits.
     Program at(std::size_t position) const;

@@ -2,6 +2,8 @@
 
 #include "engine/support/text.h"
 
+#include <functional>
+
 namespace passlens {
 
 const ValuePtr& Value::none()
@@ -27,6 +29,29 @@ ValuePtr Value::tensor(DType dtype, std::span<const std::int64_t> shape, const s
 ValuePtr Value::tuple(std::vector<ValuePtr> items, Kind kind)
 {
     return std::make_shared<const Value>(Value{.kind = kind, .items = std::move(items)});
+}
+
+std::string Value::layout() const
+{
+    const auto isDense = [this](const auto& axisAt) {
+        std::uint64_t expected = 1;
+        for (std::size_t position = shape.size(); position-- > 0;) {
+            const std::size_t axis = axisAt(position);
+            if (shape[axis].value <= 0 || strides[axis].value < 0) // it has no elements, or no example
+                return true;
+            if (shape[axis].value != 1 && static_cast<std::uint64_t>(strides[axis].value) != expected)
+                return false;
+            expected *= shape[axis].value;
+        }
+        return true;
+    };
+    if (strides.size() != shape.size() || isDense(std::identity()))
+        return {};
+    const std::size_t rank = shape.size();
+    const auto channelsLast = [rank](std::size_t position) {
+        return position == 0 ? 0 : position == rank - 1 ? 1 : position + 1;
+    };
+    return rank >= 4 && isDense(channelsLast) ? "channels last" : "strides " + sizesText(strides);
 }
 
 std::string Value::text() const

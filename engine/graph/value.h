@@ -43,6 +43,8 @@ struct Value {
 
     bool isTensor() const { return kind == Kind::Tensor; }
     bool hasItems() const { return kind == Kind::Tuple || kind == Kind::List; }
+    /// Empty for a contiguous tensor, and where the strides are unknown. Else "channels last" or "strides [1, 4]".
+    std::string layout() const;
     /// "f32[2, s0]", "Sym(s0)" or "(f32[2], i64[2])". Empty for None.
     std::string text() const;
 };

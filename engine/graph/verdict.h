@@ -19,6 +19,7 @@ struct Verdict {
     bool isKnown = true; ///< our tables have its operator
     bool readsInput = true; ///< it depends on an input of the model, and not on constants alone
     bool isApproximate = false; ///< a prediction had to assume something about it
+    bool isFatal = false; ///< the backend throws when it sees the call, so the lowering fails
     std::string reason; ///< why it was refused, in sentences; empty if nobody said
     std::string remedy; ///< where the source of the verdict knows one
 };

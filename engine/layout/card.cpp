@@ -137,6 +137,10 @@ Card makeCard(const Outline& outline, NodeId id, const Node& node)
     card.tag = entry.isLeftInFloat ? "float" : "";
     for (const NamedArgument& argument : node.arguments)
         addRows(card, outline, entry.place, argument);
+    // A view's strides follow from its operator. Any other layout is a choice that a backend may mind.
+    if (const std::string layout = node.value->layout();
+        !layout.empty() && (card.kind != Card::Kind::Shape || layout == "channels last"))
+        card.rows.push_back({Card::Row::Kind::Argument, "layout", elided(layout, maxValueLength)});
     if (node.calls(getItemTarget) && card.rows.size() == 1) {
         card.title = "[" + card.rows.front().value + "]";
         card.rows.clear();

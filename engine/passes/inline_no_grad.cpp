@@ -1,6 +1,7 @@
 // torch.export puts the body of `with torch.no_grad():` into a nested graph, behind an operator that is not ATen's.
 // Point-cloud models often search for neighbours there, and padding cannot be followed across that border.
 
+#include "engine/graph/effects.h"
 #include "engine/graph/operators.h"
 #include "engine/passes/pass.h"
 #include "engine/passes/results.h"
@@ -20,6 +21,30 @@ std::vector<Argument> resultsOf(const Node& output)
     return value.get<Sequence>() ? value.get<Sequence>()->items : std::vector{value};
 }
 
+bool mayHaveGradient(const Value& value)
+{
+    return value.dtype == DType::Unknown || isFloatingPoint(value.dtype)
+           || dtypeName(value.dtype).starts_with("complex");
+}
+
+/// Autograd refuses `out=`, and writes to a leaf or to one of a call's several views. Any other write to a tensor from
+/// outside would leave a gradient's history in that tensor.
+bool needsNoGrad(const Rewriter& rewriter, const Node& call, const std::vector<NodeId>& body)
+{
+    const Aliases aliases(rewriter, rewriter.node(body.back()).graph);
+    bool hasGradients = false;
+    call.forEachInput([&](NodeId input) {
+        hasGradients |= !rewriter.node(input).body && mayHaveGradient(*rewriter.node(input).value);
+    });
+    return hasGradients && std::ranges::any_of(body, [&](NodeId id) {
+               const Node& node = rewriter.node(id);
+               const std::string_view written = operatorTraits(node.operatorName()).value_or(OperatorTraits()).written;
+               const bool isGuarded =
+                   (node.op == Node::Op::Placeholder && mayHaveGradient(*node.value)) || node.value->hasItems();
+               return (isGuarded && aliases.isWritten(id)) || (!written.empty() && !written.starts_with('0'));
+           });
+}
+
 /// The nodes of the call's nested graph. Throws Error, saying why, if they have to stay where they are.
 std::vector<NodeId> movableBody(const Rewriter& rewriter, NodeId id)
 {
@@ -36,11 +61,10 @@ std::vector<NodeId> movableBody(const Rewriter& rewriter, NodeId id)
             throw Error("it holds a nested graph of its own");
         if (node.op == Node::Op::Placeholder && operand++ >= call.arguments.size())
             throw Error("its nested graph has more inputs than it is given");
-        const NodeId* target = node.arguments.empty() ? nullptr : node.arguments.front().value.get<NodeId>();
-        if (target && rewriter.node(*target).value->requiresGrad
-            && operatorTraits(node.operatorName()).value_or(OperatorTraits()).isInPlace)
-            throw Error("it changes a trainable tensor in place, which PyTorch allows only under no_grad");
     }
+    if (needsNoGrad(rewriter, call, body))
+        throw Error("it writes to a tensor in a way that PyTorch allows only under no_grad, as when a trainable tensor "
+                    "changes in place");
     const std::vector<Argument> results = resultsOf(rewriter.node(body.back()));
     for (const ResultNode& result : resultNodes(rewriter, id)) {
         if (result.position >= results.size() || !results[result.position].get<NodeId>())
@@ -91,7 +115,8 @@ void inlineBody(Rewriter& rewriter, NodeId id, const std::vector<NodeId>& body)
                     .arguments = {{"self", value}},
                     .value = old.value,
                     .origin = old.origin};
-        const bool staysAsItIs = value.get<NodeId>() && !(stopsGradients && isFloatingPoint(old.value->dtype));
+        const bool staysAsItIs =
+            value.get<NodeId>() && !(stopsGradients && old.value->isTensor() && mayHaveGradient(*old.value));
         replacements[result.position] =
             staysAsItIs ? *value.get<NodeId>() : rewriter.insertBefore(id, std::move(detach));
     }

@@ -1,6 +1,6 @@
 #include "engine/passes/results.h"
 
-#include "engine/graph/operators.h"
+#include "engine/graph/effects.h"
 #include "engine/support/error.h"
 
 #include <algorithm>
@@ -42,8 +42,8 @@ void replaceCall(Rewriter& rewriter, NodeId call, const std::vector<NodeId>& rep
 
 bool isFresh(const Rewriter& rewriter, NodeId id)
 {
-    const std::optional<OperatorTraits> traits = operatorTraits(rewriter.node(id).operatorName());
-    return traits && !traits->isView && rewriter.users(id).size() == 1;
+    const Node& node = rewriter.node(id);
+    return node.isCall() && effectsOf(rewriter, node).shared.empty() && rewriter.users(id).size() == 1;
 }
 
 } // namespace passlens

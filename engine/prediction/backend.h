@@ -15,6 +15,7 @@ public:
         Taken, ///< the partitioner gives it to the delegate
         Whole, ///< it is not decomposed
         Rewritten, ///< one of the vendor's passes turns it into operators that are taken
+        Integers, ///< likewise, where it works on integers
         Removed, ///< a clean-up pass drops it
         Folded, ///< a clean-up pass drops it where it follows a mean
     };

@@ -11,18 +11,6 @@
 namespace passlens {
 namespace {
 
-bool isContiguous(const Value& tensor)
-{
-    std::int64_t expected = 1;
-    for (std::size_t axis = tensor.strides.size(); tensor.strides.size() == tensor.shape.size() && axis-- > 0;) {
-        const std::int64_t size = tensor.shape[axis].value;
-        if (size < 0 || (size != 1 && tensor.strides[axis].value != expected))
-            return size < 0;
-        expected = static_cast<std::int64_t>(static_cast<std::uint64_t>(expected) * static_cast<std::uint64_t>(size));
-    }
-    return true;
-}
-
 /// For a test such as "rank>2", whose number is one digit.
 bool exceeds(std::size_t count, std::string_view test, std::string_view name)
 {
@@ -37,7 +25,7 @@ bool tensorPasses(const Value& tensor, const Value& result, std::string_view tes
         return result.isTensor() && tensor.dtype == result.dtype;
     return test == "tensor" || exceeds(tensor.shape.size(), test, "rank>")
            || (test == "float" && isFloatingPoint(tensor.dtype)) || (test == "bool" && tensor.dtype == DType::Bool)
-           || (test == "contiguous" && isContiguous(tensor))
+           || (test == "contiguous" && tensor.layout().empty())
            || (test == "single" && !tensor.shape.empty() && tensor.shape.front() == Size{1});
 }
 
@@ -85,18 +73,6 @@ std::optional<bool> passes(const Program& program, const Node& node, const Argum
 }
 
 } // namespace
-
-const Argument* argumentAt(const Node& node, std::string_view key)
-{
-    std::size_t position = 0;
-    for (; !key.empty() && key.front() >= '0' && key.front() <= '9'; key.remove_prefix(1))
-        position = position * 10 + (key.front() - '0');
-    if (const Argument* named = node.argument(key))
-        return named;
-    // A printed graph does not name its positional arguments.
-    const bool isUnnamed = position < node.arguments.size() && node.arguments[position].name.empty();
-    return isUnnamed ? &node.arguments[position].value : nullptr;
-}
 
 std::optional<bool> meets(const Program& program, const Node& node, std::string_view conditions,
                           const std::vector<bool>& isTrained)

@@ -1,11 +1,9 @@
 #pragma once
 
+#include "engine/graph/operators.h"
 #include "engine/graph/program.h"
 
 namespace passlens {
-
-/// The argument for a key of the decomposition table, such as "1other": by its position, or else as a keyword.
-const Argument* argumentAt(const Node& node, std::string_view key);
 
 /// Whether a call passes every test in `conditions`, as packaging/derive/decomposition/conditions.py writes them.
 /// Nothing where that depends on a type which the file does not hold.

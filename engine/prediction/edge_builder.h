@@ -27,6 +27,11 @@ public:
     /// Whether the operator reaches the partitioner as it is, though it could be decomposed.
     bool keepsWhole(std::string_view operatorName) const;
 
+    bool rewritesIntegers(std::string_view operatorName) const
+    {
+        return m_backend && m_backend->has(operatorName, Backend::Trait::Integers);
+    }
+
     /// Adds a call as it is.
     Feed add(std::string_view operatorName, const Feeds& inputs, bool isKnown = true);
     /// Adds a call whose arguments are not known, decomposed in its typical way.

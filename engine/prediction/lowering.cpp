@@ -4,6 +4,7 @@
 // for which its feed was made.
 
 #include "engine/prediction/lowering.h"
+#include "engine/graph/effects.h"
 #include "engine/graph/operators.h"
 #include "engine/prediction/conditions.h"
 #include "engine/prediction/edge_builder.h"
@@ -25,6 +26,7 @@ public:
     Lowering(const Program& program, const Backend* backend, const Progress& progress)
         : m_program(program)
         , m_progress(progress)
+        , m_aliases(program, GraphId::Top)
         , m_builder(backend, program.nodes.size())
         , m_states(program.nodes.size())
         , m_isTrained(program.nodes.size())
@@ -119,7 +121,8 @@ private:
             } else if (node.isCall()) {
                 lowerCall(id);
             } else {
-                state(id).feed.readsInput = node.op == Node::Op::Placeholder && !node.isWeight();
+                state(id).feed.readsInput =
+                    node.op == Node::Op::Placeholder && (!node.isWeight() || m_aliases.isWritten(id));
             }
         }
         return {};
@@ -174,7 +177,9 @@ private:
     {
         using Kind = Decompositions::Choice::Kind;
         const Node& node = m_program.node(id);
-        const bool isFinal = !isAten(node) || m_builder.keepsWhole(name);
+
+        const bool isFinal = !isAten(node) || m_builder.keepsWhole(name)
+                             || (m_builder.rewritesIntegers(name) && !isFloatingPoint(node.value->dtype));
         const auto [kind, pattern] =
             isFinal ? Decompositions::Choice() : m_builder.decompositions().choose(name, m_program, node, m_isTrained);
         State& own = state(id);
@@ -284,6 +289,7 @@ private:
 
     const Program& m_program;
     const Progress& m_progress;
+    Aliases m_aliases;
     EdgeBuilder m_builder;
     std::vector<State> m_states; ///< by node
     std::vector<bool> m_isTrained; ///< by node: a parameter or a view of one, which changes how matmul decomposes

@@ -2,6 +2,7 @@
 
 #include "engine/graph/partitions.h"
 #include "engine/prediction/lowering.h"
+#include "engine/prediction/vendors.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 
@@ -46,6 +47,20 @@ std::string remedyFor(const Target& target, const Backend& backend, std::string_
     return remedy;
 }
 
+/// Numbers the partitions from 1 again, and counts them.
+std::size_t closeGaps(std::vector<Verdict>& calls)
+{
+    std::map<std::uint32_t, std::uint32_t> numbers{{0, 0}};
+    for (const Verdict& call : calls)
+        numbers[call.partition];
+    std::uint32_t next = 0;
+    for (auto& each : numbers)
+        each.second = next++;
+    for (Verdict& call : calls)
+        call.partition = numbers[call.partition];
+    return numbers.size() - 1;
+}
+
 } // namespace
 
 Delegation predictedDelegation(const Program& program, const Target& target, std::string_view release,
@@ -60,14 +75,23 @@ Delegation predictedDelegation(const Program& program, const Target& target, std
     delegation.subject += " in ExecuTorch " + backend.version();
     delegation.verdicts = lowerToEdge(program, &backend, progress);
 
+    const VendorRules* rules = versionOf(backend.version()) < std::pair(1, 6) ? nullptr
+                               : target.name == "enn"                         ? &samsungRules
+                                                                              : &qualcommRules;
+    if (rules)
+        rules->judge(program, delegation.verdicts);
+
     std::vector<bool> isTaken;
     std::ranges::transform(delegation.verdicts, std::back_inserter(isTaken), &Verdict::isAccepted);
     const std::vector<std::uint32_t> numbers = partitionsOf(delegation.verdicts, isTaken);
+    for (std::size_t index = 0; index < numbers.size(); ++index)
+        delegation.verdicts[index].partition = numbers[index];
+    if (rules)
+        rules->prune(program, delegation.verdicts);
+    delegation.partitions.resize(closeGaps(delegation.verdicts));
+
     std::map<std::string_view, std::string> remedies;
-    for (std::size_t index = 0; index < numbers.size(); ++index) {
-        Verdict& verdict = delegation.verdicts[index];
-        verdict.partition = numbers[index];
-        delegation.partitions.resize(std::max<std::size_t>(delegation.partitions.size(), numbers[index]));
+    for (Verdict& verdict : delegation.verdicts) {
         if (verdict.isAccepted || verdict.operatorName == "getitem")
             continue;
         if (verdict.reason.empty())

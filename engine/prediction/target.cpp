@@ -15,7 +15,8 @@ std::pair<int, int> versionOf(std::string_view text)
 
 std::string_view Target::releaseFor(std::string_view version) const
 {
-    const auto found = version.empty() ? releases.begin() : std::ranges::find(releases, versionOf(version), versionOf);
+    const auto found =
+        version.empty() ? releases.end() - 1 : std::ranges::find(releases, versionOf(version), versionOf);
     if (found == releases.end())
         throw Error("there is no table for {} in ExecuTorch {}, only for {}", title, version, joined(releases));
     return *found;
@@ -24,10 +25,10 @@ std::string_view Target::releaseFor(std::string_view version) const
 std::span<const Target> allTargets()
 {
     static const Target targets[] = {
-        {"enn", "Samsung ENN", {"1.4", "1.5"}, "Samsung's closed compiler may still refuse more."},
+        {"enn", "Samsung ENN", {"1.4", "1.5", "1.6"}, "Samsung's closed compiler may still refuse more."},
         {"qnn",
          "Qualcomm QNN",
-         {"1.5"},
+         {"1.5", "1.6"},
          "This is the best case: Qualcomm's closed SDK judges each node, and may refuse more."},
         {"static", "Static shapes", {}, "A particular accelerator may still refuse more."},
     };

@@ -10,7 +10,7 @@ namespace passlens {
 struct Target {
     std::string_view name; ///< "enn"
     std::string_view title; ///< "Samsung ENN"
-    /// The releases of ExecuTorch for which there is a table NAME-RELEASE.tsv, oldest first. The first is the default.
+    /// The releases of ExecuTorch for which there is a table NAME-RELEASE.tsv, oldest first. The last is the default.
     /// None for a target that is no vendor's backend.
     std::vector<std::string_view> releases;
     std::string_view caveat; ///< what a clean result does not promise

@@ -8,6 +8,7 @@
 #include "engine/support/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace passlens {
 namespace {
@@ -106,6 +107,17 @@ std::string Spec::chipset() const
     return number == kind().fields[index].defaultValue ? "" : kind().fields[index].text(number);
 }
 
+std::vector<std::string> Spec::chipsets() const
+{
+    std::vector<std::string> found;
+    for (const SpecEntry& entry : entries()) {
+        if (entry.path.ends_with(kind().chipsetField) && entry.value->number != entry.field->defaultValue
+            && std::ranges::count(found, entry.text()) == 0)
+            found.push_back(entry.text());
+    }
+    return found;
+}
+
 std::optional<std::string> Spec::patched() const
 {
     if (m_newerFile.empty())
@@ -163,8 +175,14 @@ std::string Spec::python() const
         made.set(kind().chipsetField, chip->name);
         if (!recipe.setting.empty())
             made.set(recipe.setting);
-        if (made.encode() == bytes)
-            return fmt::format(fmt::runtime(recipe.code), chip->name);
+        std::array<std::string, 2> values;
+        for (std::size_t i = 0; i < recipe.fields.size(); ++i) {
+            const std::size_t field = kind().fieldIndex(recipe.fields[i]);
+            made.set(recipe.fields[i], values.at(i) = kind().fields[field].text(value(field)));
+        }
+        const auto isNamed = [](const std::string& text) { return !numberIn<std::int64_t>(text); };
+        if (made.encode() == bytes && std::ranges::all_of(values, isNamed))
+            return fmt::format(fmt::runtime(recipe.code), chip->name, values[0], values[1]);
     }
     return fmt::format("from executorch.exir.backend.compile_spec_schema import CompileSpec\n\n"
                        "spec = CompileSpec(\"{}\", bytes.fromhex(\"{}\"))\n",

@@ -28,6 +28,8 @@ public:
     const SpecKind& kind() const { return *m_kind; }
     /// Its name, or its number if that is unknown. Empty while none is chosen.
     std::string chipset() const;
+    /// That one, and the others in a list of targets.
+    std::vector<std::string> chipsets() const;
     std::vector<SpecEntry> entries() const { return entriesOf(kind(), m_root); }
 
     /// `field` is a position in kind().fields, of an integer outside any list.
@@ -65,7 +67,7 @@ private:
     /// Makes the tables on the way.
     Place reach(std::string_view path);
     void assign(std::string_view path, std::string_view text);
-    void applyConsequences(const std::string& setting);
+    void applyConsequences(std::string_view setting);
     /// The file that was read with today's values written into it, if it has a place for each.
     std::optional<std::string> patched() const;
 

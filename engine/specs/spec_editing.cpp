@@ -138,17 +138,21 @@ void Spec::assign(std::string_view path, std::string_view text)
     }
 }
 
-void Spec::applyConsequences(const std::string& setting)
+void Spec::applyConsequences(std::string_view setting)
 {
+    // A chipset in a list of targets has the same consequences there as the first one has at the root.
+    const std::size_t chipset = setting.substr(0, setting.find('=')).rfind(kind().chipsetField);
+    const std::string prefix(setting.substr(0, chipset == std::string_view::npos ? 0 : chipset));
+    setting.remove_prefix(prefix.size());
     for (const std::string_view row : split(kind().consequences, '\n')) {
-        if (!row.starts_with(setting + '\t'))
+        if (!row.starts_with(std::string(setting) + '\t'))
             continue;
         for (const std::string_view each : split(trimmed(row.substr(setting.size())), '\t')) {
             const auto [path, text] = splitSetting(each);
             // An earlier layout lacks some fields, and cannot do without some that are removable now.
             const auto field = std::ranges::find(kind().fields, path, &SpecField::path);
             if (field != kind().fields.end() && (text != "null" || field->isRemovable))
-                assign(path, text);
+                assign(prefix + std::string(path), text);
         }
     }
 }

@@ -44,6 +44,7 @@ struct SpecField {
 struct SpecRecipe {
     std::string code;
     std::string setting; ///< "FIELD=VALUE", where the result differs by that from a new spec for the chipset
+    std::vector<std::string> fields; ///< up to two whose choices it passes on, in a further {} each
 };
 
 /// One vendor's compile spec: a FlatBuffer of numbers, enums, strings, tables and lists.

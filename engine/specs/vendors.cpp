@@ -15,6 +15,15 @@ spec = gen_samsung_backend_compile_spec(
 )
 )";
 
+constexpr char samsungRecipeWithOptions[] = R"(from executorch.backends.samsung.serialization import compile_options
+
+spec = compile_options.gen_samsung_backend_compile_spec(
+    "{}",
+    compile_options.PerformanceMode.{},
+    compile_options.WeightSharingFlag.{},
+)
+)";
+
 std::string qualcommRecipe(const std::string& usesFloat16)
 {
     return R"(from executorch.backends.qualcomm.utils import utils
@@ -30,13 +39,14 @@ std::string qualcommRecipe(const std::string& usesFloat16)
 const std::vector<SpecKind>& specKinds()
 {
     static const std::vector<SpecKind> kinds = {
-        flatbuffer::described({.key = "enn_compile_options",
-                               .target = "enn",
-                               .vendor = "Samsung",
-                               .title = "Samsung Exynos (ENN)",
-                               .chipsetField = "chipset",
-                               .recipes = {{samsungRecipe}},
-                               .schema = embeddedFile("enn_options.bfbs")}),
+        flatbuffer::described(
+            {.key = "enn_compile_options",
+             .target = "enn",
+             .vendor = "Samsung",
+             .title = "Samsung Exynos (ENN)",
+             .chipsetField = "chipset",
+             .recipes = {{samsungRecipe}, {samsungRecipeWithOptions, "", {"perf_mode", "weight_sharing_flag"}}},
+             .schema = embeddedFile("enn_options.bfbs")}),
         flatbuffer::described({.key = "qnn_compile_spec",
                                .target = "qnn",
                                .vendor = "Qualcomm",

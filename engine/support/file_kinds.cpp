@@ -21,8 +21,7 @@ constexpr OtherFile otherFiles[] = {
     {{4, "FT0"}, "an ExecuTorch data file (.ptd), which holds weights and no graph. Open the .pte that goes with it"},
     {{4, "ED0"}, etDump},
     {{8, "ED0"}, etDump}, // after its size, as the runtime writes it
-    {{4, "BP0"},
-     "an ExecuTorch bundled program (.bpte), with test cases around it. Open the .pte that it was made from"},
+    {{4, "BP0"}, "an ExecuTorch bundled program (.bpte), which `passlens-cli info` opens"},
     {{4, "TFL3"}, "a LiteRT (TensorFlow Lite) model. Open the .pt2 that torch.export.save writes"},
     {{0, "GGUF"}, "a GGUF file, which holds weights and no graph"},
     {{8, "{\""}, "a safetensors file, which holds weights and no graph"},

@@ -2,10 +2,14 @@
 
 #include "engine/support/error.h"
 
+#include <array>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <fstream>
 #include <iostream>
 #include <random>
+#include <unistd.h>
 
 namespace fs = std::filesystem;
 
@@ -17,8 +21,51 @@ std::string lastCause()
     return std::generic_category().message(errno);
 }
 
+std::atomic<int> heldSignal = 0;
+
+/// While one exists, Ctrl+C and its kin only ask the save to stop. They take effect once it has cleaned up.
+class HeldSignals {
+public:
+    HeldSignals()
+    {
+        for (auto& [number, handler] : m_handlers) {
+            if (handler = std::signal(number, [](int caught) { heldSignal = caught; }); handler != SIG_DFL)
+                std::signal(number, handler); // the program, or another save, deals with it
+        }
+    }
+    HeldSignals(const HeldSignals&) = delete;
+    HeldSignals& operator=(const HeldSignals&) = delete;
+    ~HeldSignals()
+    {
+        for (const auto& [number, handler] : m_handlers) {
+            if (handler == SIG_DFL && std::signal(number, SIG_DFL) && heldSignal == number)
+                std::raise(number);
+        }
+    }
+
+private:
+    std::array<std::pair<int, void (*)(int)>, 3> m_handlers{{{SIGINT, {}}, {SIGTERM, {}}, {SIGHUP, {}}}};
+};
+
+void flushToDisk(const fs::path& path)
+{
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+    if (!file || (fsync(fileno(file.get())) != 0 && errno != EINVAL)) // which says that the file system cannot
+        throw Error("cannot save: {}", lastCause());
+}
+
+/// Also through a link to a file that does not exist yet.
+fs::path finalTarget(const fs::path& path)
+{
+    fs::path target = fs::weakly_canonical(fs::absolute(path));
+    while (fs::is_symlink(target))
+        target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
+    return target;
+}
+
 /// Removes whatever is left at its path.
 struct Temporary {
+    const HeldSignals signals; ///< a member, so that the file goes first
     fs::path path;
     ~Temporary()
     {
@@ -80,7 +127,9 @@ void replaceFile(const fs::path& path, const std::function<void(const fs::path&)
 {
     aboutFile(path, [&] {
         try {
-            const fs::path target = fs::weakly_canonical(fs::absolute(path));
+            if (path.empty())
+                throw Error("cannot save: the name is empty");
+            const fs::path target = finalTarget(path);
             const fs::file_status status = fs::status(target);
             if (fs::exists(status) && !fs::is_regular_file(status))
                 throw Error("cannot save here: this is a folder or a device, not a file");
@@ -89,8 +138,10 @@ void replaceFile(const fs::path& path, const std::function<void(const fs::path&)
             if (!fs::is_directory(target.parent_path()))
                 throw Error("cannot save here: there is no such folder");
 
-            const Temporary temporary{target.parent_path() / fmt::format(".passlens-{:08x}", std::random_device()())};
+            const Temporary temporary{{},
+                                      target.parent_path() / fmt::format(".passlens-{:08x}", std::random_device()())};
             write(temporary.path);
+            flushToDisk(temporary.path);
             if (fs::exists(status))
                 fs::permissions(temporary.path, status.permissions());
             fs::rename(temporary.path, target);
@@ -98,6 +149,11 @@ void replaceFile(const fs::path& path, const std::function<void(const fs::path&)
             throw Error("cannot save: {}", error.code().message());
         }
     });
+}
+
+bool isSaveInterrupted()
+{
+    return heldSignal != 0;
 }
 
 void saveFile(const fs::path& path, std::string_view bytes)

@@ -19,6 +19,9 @@ std::string readWhole(const std::filesystem::path& path, std::size_t limit);
 /// `path` stays whole. A symbolic link is followed, and permissions are kept. Throws Error naming `path`.
 void replaceFile(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
 
+/// Whether Ctrl+C has come during replaceFile(). A long `write` asks this, and throws.
+bool isSaveInterrupted();
+
 /// Saves `bytes` by way of replaceFile().
 void saveFile(const std::filesystem::path& path, std::string_view bytes);
 

@@ -63,14 +63,25 @@ std::size_t characterCount(std::string_view text)
     return std::ranges::count_if(text, startsCharacter);
 }
 
+std::string withoutControls(std::string text)
+{
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text[i] == '\xc2' && (text[i + 1] & 0xe0) == 0x80) // U+0080 to U+009F, which terminals obey too
+            text[i + 1] = '\xa0';
+        else if (text[i] != '\n' && (isControl(text[i]) || text[i] == '\x7f'))
+            text[i] = ' ';
+    }
+    return text;
+}
+
 std::string elided(std::string_view text, std::size_t limit)
 {
     const bool cut = text.size() > limit && characterCount(text) > limit;
     std::size_t length = cut ? 0 : text.size();
     for (std::size_t count = 0; cut && !(startsCharacter(text[length]) && ++count >= limit);)
         ++length;
-    std::string result(text.substr(0, length));
-    std::ranges::replace_if(result, [](char byte) { return isControl(byte); }, ' ');
+    std::string result = withoutControls(std::string(text.substr(0, length)));
+    std::ranges::replace(result, '\n', ' ');
     return cut ? result + "…" : result;
 }
 

@@ -19,6 +19,8 @@ std::string_view lastPart(std::string_view text, char separator);
 
 /// The number of UTF-8 characters.
 std::size_t characterCount(std::string_view text);
+/// With spaces for the control characters other than line breaks, with which text could drive a terminal.
+std::string withoutControls(std::string text);
 /// One line of at most `limit` characters: control characters become spaces, and an ellipsis marks a cut.
 std::string elided(std::string_view text, std::size_t limit);
 /// `text` if it is UTF-8, and otherwise with a question mark for each byte outside ASCII. Logs and the names of files

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import torch
 from decomposition.calls import Call, is_composite, sample_calls
 from decomposition.conditions import Case, rows, tests_passed, without_needless_tests
-from decomposition.templates import behaviour, is_risky, lowered, tensors_in
+from decomposition.templates import TABLES, behaviour, is_risky, lowered, tensors_in
 from executorch.exir.tracer import _default_decomposition_table
-from targets import operators, samsung_partitioner, version
+from targets import operators, version
 from torch._ops import OpOverload
 
 CALLS_PER_OPERATOR = 9  # besides the usual ones
@@ -72,8 +72,9 @@ def cases(calls: list[Call], kept_whole: list[OpOverload]) -> Iterator[tuple[OpO
 def main() -> None:
     samples = sample_calls(changing_operators())
     calls = [call for each in samples.values() for call in varied(list(filter(is_telling, each)))]
-    # What Samsung keeps whole stays whole inside other templates. Its own template is for the other targets.
-    whole = samsung_partitioner().ops_to_not_decompose(None)[0]
+    # What Samsung has always kept whole stays whole inside other templates. Its own is for the other targets.
+    names = [row.split()[0] for row in (TABLES / "enn-1.4.tsv").read_text().splitlines() if "whole" in row]
+    whole = [operator for operator in operators("aten") if str(operator) in names]
     found: dict[OpOverload, list[Case]] = {operator: [] for operator in samples}
     for operator, case in itertools.chain(
         cases([call for call in calls if call.operator not in whole], whole),

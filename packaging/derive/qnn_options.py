@@ -6,9 +6,12 @@ chipset or a backend. Each row is a setting, and then those that come with it. Q
 
 import dataclasses
 import enum
+import os
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import Any
+
+os.environ["EXECUTORCH_BUILDING_WHEEL"] = "1"  # or making a spec downloads the SDK
 
 from executorch.backends.qualcomm.serialization import qc_schema, qc_schema_serialize
 from executorch.backends.qualcomm.utils import utils

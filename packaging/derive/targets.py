@@ -56,6 +56,9 @@ def enn() -> Facts:
     yield "whole", samsung_partitioner().ops_to_not_decompose(None)[0]
     yield "taken", module("backends.samsung.partition.enn_partitioner").SUPPORTED_OPS
     yield "taken", set(module("backends.samsung.builders.node_visitor")._node_visitor_dict) - {"placeholder"}
+    if hasattr(module("backends.samsung._passes"), "DecomposeRoll"):
+        yield "rewritten", ["aten.roll.default"]
+        yield "integers", module("backends.samsung._passes").DecomposeRemainder().remainder_targets
     # One of these passes fuses an activation into a convolution, and the backend takes both either way.
     for each in getattr(module("backends.samsung.utils.export_utils"), "get_enn_pass_list", list)():
         if removed := getattr(each, "USELESS_OP_SET", None):

@@ -10,6 +10,7 @@
     <comment>ExecuTorch program</comment>
     <icon name="passlens"/>
     <glob pattern="*.pte"/>
+    <glob pattern="*.bpte"/>
     <magic priority="50">
       <match type="string" offset="4" value="ET12"/>
     </magic>

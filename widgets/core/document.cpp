@@ -9,14 +9,9 @@ namespace passlens {
 
 Document::Document()
 {
-    m_quiet.setSingleShot(true);
-    m_quiet.setInterval(300);
-    connect(&m_watcher, &QFileSystemWatcher::fileChanged, &m_quiet, qOverload<>(&QTimer::start));
-    connect(&m_watcher, &QFileSystemWatcher::directoryChanged, this, [this] {
-        if (m_watcher.files().size() < paths().size()) // it was deleted or replaced, and may be back
-            m_quiet.start();
-    });
-    connect(&m_quiet, &QTimer::timeout, this, &Document::checkDisk);
+    // Polling sees what a watcher misses: a folder that is made anew, and a link on the way that points elsewhere.
+    m_poll.start(250);
+    connect(&m_poll, &QTimer::timeout, this, &Document::checkDisk);
     connect(&m_saver, &Worker::busyChanged, this, &Document::startNextSave);
 }
 
@@ -24,7 +19,7 @@ Document::Stamp Document::stampOf(const QStringList& paths)
 {
     Stamp stamp;
     for (const QString& path : paths)
-        stamp.emplace_back(QFileInfo(path).lastModified(), QFileInfo(path).size());
+        stamp.emplace_back(QFileInfo(path).lastModified(), QFileInfo(path).size(), QFileInfo(path).canonicalFilePath());
     return stamp;
 }
 
@@ -66,11 +61,8 @@ void Document::load(const Request& request)
         return [this, request, stamp, outline = std::make_shared<const Outline>(std::move(timeline))] {
             m_shown = request;
             m_outline = outline;
-            if (request.change != Change::Passes) {
+            if (request.change != Change::Passes)
                 m_stamp = stamp;
-                watch();
-                m_quiet.start(); // it may have changed while it was being read
-            }
             Q_EMIT changed(request.change);
         };
     });
@@ -100,24 +92,13 @@ void Document::startNextSave()
     m_saver.start(std::move(job));
 }
 
-void Document::watch()
-{
-    if (const QStringList watched = m_watcher.files() + m_watcher.directories(); !watched.isEmpty())
-        m_watcher.removePaths(watched);
-    for (const QString& path : paths()) {
-        if (QFileInfo(path).isFile())
-            m_watcher.addPaths({path, QFileInfo(path).absolutePath()});
-    }
-}
-
 void Document::checkDisk()
 {
-    if (m_loader.isBusy() || m_saver.isBusy())
-        return m_quiet.start();
-    if (!std::ranges::all_of(paths(), [](const QString& path) { return QFileInfo(path).isFile(); }))
+    const auto isFile = [](const QString& path) { return QFileInfo(path).isFile(); };
+    if (m_loader.isBusy() || m_saver.isBusy() || !std::ranges::all_of(paths(), isFile))
         return;
-    watch();
-    if (stampOf(paths()) != m_stamp)
+    // Whoever writes the file has finished once it looks the same twice.
+    if (const Stamp now = stampOf(paths()); std::exchange(m_seen, now) == now && now != m_stamp)
         reload();
 }
 

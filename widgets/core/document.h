@@ -5,7 +5,6 @@
 #include "widgets/core/worker.h"
 
 #include <QDateTime>
-#include <QFileSystemWatcher>
 #include <QTimer>
 
 #include <deque>
@@ -51,20 +50,20 @@ private:
         Change change = Change::Opened;
     };
     /// Tells one state of the files from another.
-    using Stamp = QList<std::pair<QDateTime, qint64>>;
+    using Stamp = QList<std::tuple<QDateTime, qint64, QString>>;
 
     static Stamp stampOf(const QStringList& paths);
     void load(const Request& request);
     void startNextSave();
-    void watch();
+
     void checkDisk();
 
     Request m_shown;
     Request m_pending; ///< the newest request, while the loader is busy
     OutlinePtr m_outline;
     Stamp m_stamp; ///< of the file when it was last read, or saved by us
-    QFileSystemWatcher m_watcher;
-    QTimer m_quiet; ///< waits for whoever writes the file to finish
+    Stamp m_seen; ///< at the last look
+    QTimer m_poll;
     std::deque<Worker::Job> m_waitingSaves;
     Worker m_loader;
     Worker m_saver;

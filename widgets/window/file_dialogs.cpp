@@ -20,7 +20,7 @@ struct FileType {
 const FileType modelType{"Exported programs", "pt2"};
 
 const FileType graphType{"Models, programs, recordings and printed graphs",
-                         "pt2 *.pte *.etrecord *.bin *.passlens *.txt *.log *.md"};
+                         "pt2 *.pte *.bpte *.etrecord *.bin *.passlens *.txt *.log *.md"};
 
 FileType specType(MainWindow& window)
 {

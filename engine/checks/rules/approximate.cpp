@@ -17,10 +17,10 @@ std::vector<Finding> findApproximations(const Inspection& inspection)
             findings.push_back(
                 {.severity = Severity::Note,
                  .node = id,
-                 .message = fmt::format("How {} decomposes depends on more than passlens can tell. Its most "
-                                        "common form is assumed, so the counts may be off.",
+                 .message = fmt::format("What becomes of {} depends on more than passlens can tell. The most common "
+                                        "case is assumed, so the counts may be off.",
                                         name),
-                 .remedy = "For exact counts, check the .pt2 of program.run_decompositions()."});
+                 .remedy = "For exact counts, record the real lowering with `python -m passlens record`."});
     }
     return findings;
 }

@@ -23,6 +23,8 @@ std::string remedyOf(const Verdict& verdict)
 /// Why, and at what cost.
 std::string causeOf(const Inspection& inspection, const Verdict& verdict)
 {
+    if (verdict.isFatal)
+        return "stops the lowering with an exception. " + verdict.reason;
     std::string cause = verdict.operatorName.starts_with("higher_order.")
                             ? "runs on the CPU with all that is in it, since the partitioner does not look inside."
                             : std::string(trimmed("runs on the CPU. " + verdict.reason));
@@ -47,7 +49,8 @@ std::vector<Finding> findFallbacks(const Inspection& inspection)
             && (kernelOf(name) != Kernel::BuiltIn || name.starts_with("higher_order."))
             && reported.emplace(verdict.node, name).second)
             findings.push_back(
-                {.node = verdict.node,
+                {.severity = verdict.isFatal ? Severity::Error : Severity::Warning,
+                 .node = verdict.node,
                  .message = causeIn(inspection.program.node(verdict.node), name) + " " + causeOf(inspection, verdict),
                  .remedy = remedyOf(verdict)});
     }

@@ -49,6 +49,9 @@ std::vector<GraphMember> graphMembers(const ZipArchive& archive)
         });
         return found == archive.members().end() ? nullptr : &*found;
     };
+    if (holding("/program.ptg\n"))
+        throw Error("this is a .ptn package for ExecuTorch's experimental native runtime, which passlens cannot read. "
+                    "Open the .pt2 that it was made from");
     if (holding("/aotinductor/"))
         throw Error("this is an AOTInductor package, which holds compiled code and no graph. Save the exported "
                     "program itself with torch.export.save");
@@ -138,6 +141,38 @@ void readPt2(const std::filesystem::path& path, const OpenOptions& options, cons
                                                "--model",
                                                modelNames(graphs), graph.model));
     sink({path.filename().string(), pt2::readProgram(source, options.progress)});
+}
+
+std::map<std::string, std::uint64_t> pt2::Source::weightChecksums() const
+{
+    // The archive's index has a checksum of each member, so only the two lists of weights are read.
+    std::map<std::string, const ZipMember*> members;
+    for (const ZipMember& member : otherMembers)
+        members[member.name.substr(root.size())] = &member;
+    std::map<std::string, std::uint64_t> sums;
+    for (const std::string kind : {"weights", "constants"}) {
+        const std::string folder = "data/" + kind + "/";
+        const auto list = members.find(fmt::format("{}{}_{}_config.json", folder, model, kind));
+        if (list == members.end())
+            continue;
+        const json::Document config(
+            aboutFile(path, [&] { return ZipArchive(path).read(*list->second, json::maxBytes); }));
+        sums[""];
+        for (const json::Value weight : config.root()["config"].object()) {
+            const auto stored = members.find(folder + weight["path_name"].string());
+            const auto meta = weight.find("tensor_meta"); // several weights may be views of one member
+            const auto offset = meta ? meta->find("storage_offset") : std::nullopt;
+            if (stored != members.end())
+                sums[weight.key()] = stored->second->crc + std::hash<std::string_view>()(offset ? offset->raw() : "");
+        }
+    }
+    for (const auto& [name, member] : members) { // before PyTorch 2.9, all are in one or two pickles
+        if (sums.size() <= 1
+            && (name.starts_with("serialized_state_dict") || name.starts_with("serialized_constants")
+                || name == "data/weights/" + model + ".pt"))
+            sums[""] += member->crc;
+    }
+    return sums;
 }
 
 void pt2::Source::save(const Program& program, const std::filesystem::path& file, const Progress& progress) const

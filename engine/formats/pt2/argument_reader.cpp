@@ -52,7 +52,7 @@ Argument readArm(std::string_view arm, json::Value content, const Scope& scope)
     if (arm == "as_string")
         return content.string();
     if (arm == "as_scalar_type")
-        return static_cast<DType>(content.integer());
+        return readDType(content);
     if (arm == "as_sym_int" || arm == "as_sym_bool" || arm == "as_sym_float" || arm == "as_optional_tensor")
         return readArgument(content, scope);
     for (const auto& [listArm, itemArm] : listArms) {
@@ -100,6 +100,14 @@ Argument readArgument(json::Value record, const Scope& scope)
 {
     const json::Value content = record.arm();
     return readArm(content.rawKey(), content, scope);
+}
+
+DType readDType(json::Value record)
+{
+    // An ETRecord has these three right after bfloat16, where a .pt2 has none.
+    constexpr DType ofEtRecord[] = {DType::UInt16, DType::Float8E5M2, DType::Float8E4M3FN};
+    const std::int64_t number = record.integer();
+    return number >= 14 && number <= 16 ? ofEtRecord[number - 14] : static_cast<DType>(number);
 }
 
 std::string readDevice(json::Value record)

@@ -33,6 +33,17 @@ Arm referenceArm(std::string_view name, Value::Kind kind)
     }
 }
 
+/// The reverse of how Python prints it: "1j", "(1+2.5j)".
+Arm complexArm(std::string_view text)
+{
+    const bool isPure = !text.starts_with('(');
+    text = isPure ? text.substr(0, text.size() - 1) : text.substr(1, text.size() - 3);
+    double real = 0;
+    const char* rest = isPure ? text.data() : std::from_chars(text.data(), text.data() + text.size(), real).ptr;
+    text.remove_prefix(rest - text.data() + (*rest == '+' ? 1 : 0));
+    return {"as_complex", json::Object{{"real", real}, {"imag", numberIn<double>(text)}}};
+}
+
 Arm constantArm(const Constant& constant)
 {
     const auto numberIn = [&](const std::vector<std::string_view>& names) {
@@ -45,6 +56,8 @@ Arm constantArm(const Constant& constant)
         return {"as_memory_format", numberIn(memoryFormats)};
     case Constant::Kind::Device:
         return {"as_device", writeDevice(constant.text)};
+    case Constant::Kind::Complex:
+        return complexArm(constant.text);
     case Constant::Kind::Operator:
         return {"as_operator", std::string(operatorPrefix) + constant.text};
     default:

@@ -22,6 +22,7 @@ json::Text writeArgument(const Argument& argument, const Program& program, const
 /// Writes the `Argument` that names a result of that kind.
 json::Text writeReference(std::string_view name, Value::Kind kind);
 
+DType readDType(json::Value record);
 std::string readDevice(json::Value record);
 json::Text writeDevice(std::string_view device);
 

@@ -278,6 +278,7 @@ Program readProgram(const std::shared_ptr<Source>& source, const Progress& progr
         context.nodes[indexOf(*id)]->attribute = weight.attribute;
     }
 
+    source->interface = interfaceOf(module);
     source->nodes.assign(context.nodes.begin(), context.nodes.end());
     context.program.nodes = source->nodes;
     context.program.source = source;

@@ -124,6 +124,53 @@ std::vector<std::string> constantNames(json::Value signature)
     return names;
 }
 
+/// A pytree's spec in short, with `_` for each leaf: 'tuple(_, dict["a"](_))'.
+static std::string treeText(json::Value spec)
+{
+    const std::optional<json::Value> type = spec.find("type");
+    if (!type)
+        return "_";
+    const std::optional<json::Value> context = spec.find("context");
+    const std::string keys = !context ? "null" : context->isString() ? context->string() : std::string(context->raw());
+    const std::string name(lastPart(type->string(), '.'));
+    return fmt::format("{}{}({})", name, keys == "null" || keys == "[]" ? "" : keys,
+                       joined(spec["children_spec"].array(), ", ", treeText));
+}
+
+std::map<std::string, std::string> interfaceOf(json::Value module)
+{
+    std::map<std::string, std::string> topics;
+    const std::optional<json::Value> calls = module.find("module_call_graph");
+    const std::optional<json::Value> top =
+        calls && calls->array().size() > 0 ? calls->begin().find("signature") : std::nullopt;
+    for (const auto& [field, topic] :
+         {std::pair("in_spec", "The inputs come as"), {"out_spec", "The outputs come as"}}) {
+        const std::optional<json::Value> text = top ? top->find(field) : std::nullopt;
+        if (!text || !text->string().starts_with('['))
+            continue;
+        const json::Document spec(text->string());
+        for (const json::Value part : spec.root()) // its version, and then the tree
+            topics[topic] = part.isObject() ? treeText(part) : "";
+    }
+    if (const auto specs = module["signature"].find("output_specs")) {
+        topics["The results come as"] = joined(specs->array(), ", ", [](json::Value spec) {
+            std::string text(spec.arm().rawKey());
+            for (const json::Value field : spec.arm().object())
+                text += field.rawKey().ends_with("_name") && field.rawKey() != "user_input_name"
+                            ? " of " + field.string()
+                            : "";
+            return text;
+        });
+    }
+    if (const auto specs = module["signature"].find("input_specs")) {
+        std::string& constants = topics["The constant inputs come as"];
+        for (const json::Value spec : specs->array())
+            constants +=
+                spec.arm().rawKey() == "constant_input" ? std::string(spec.arm()["value"].arm().raw()) + " " : "";
+    }
+    return topics;
+}
+
 std::vector<std::pair<json::Value, json::Text>> signatureEdits(const Program& program, const Source& source)
 {
     const json::Value module = source.document.root()["graph_module"];

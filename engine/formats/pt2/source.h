@@ -31,6 +31,7 @@ struct Source : passlens::Source {
     {
     }
 
+    std::map<std::string, std::uint64_t> weightChecksums() const override;
     bool canSave() const override { return true; }
     /// In the layout and schema of this file. Whatever did not change is copied byte for byte, and weights are streamed
     /// from the original, which may also be `file`. Fails if those have changed on disk.

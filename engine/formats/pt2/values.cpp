@@ -49,7 +49,7 @@ ValuePtr readValue(json::Value record, Value::Kind kind)
     Value value{.kind = kind};
     if (kind == Value::Kind::Tensor) {
         const json::Value meta = record.find("meta").value_or(record);
-        value.dtype = static_cast<DType>(meta["dtype"].integer());
+        value.dtype = readDType(meta["dtype"]);
         value.shape = readSizes(meta["sizes"]);
         if (const auto strides = meta.find("strides"))
             value.strides = readSizes(*strides);

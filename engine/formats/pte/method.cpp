@@ -198,8 +198,8 @@ private:
         Node node = call("delegate." + delegate.backend, {arguments.begin(), firstOutput});
 
         // As arguments, so that a comparison sees them.
-        if (!delegate.chipset.empty())
-            node.arguments.push_back({"chipset", delegate.chipset, true});
+        if (!delegate.chipsets.empty())
+            node.arguments.push_back({"chipset", joined(delegate.chipsets, " and "), true});
         Sequence specs{Sequence::Kind::Dict};
         for (const CompileSpec& spec : delegate.specs) {
             m_budget.spend(16 + spec.key.size() + spec.bytes.size());

@@ -12,13 +12,17 @@ json::Text delegateJson(const Delegate& delegate)
 {
     json::Object raw;
     json::Object decoded;
+    std::vector<std::string> warnings;
     for (const CompileSpec& spec : delegate.specs) {
+        warnings.insert(warnings.end(), spec.warnings.begin(), spec.warnings.end());
         raw.add(spec.key, hexText(spec.bytes));
         decoded.add(spec.key, spec.options.empty() ? spec.text : json::Text::verbatim(spec.text));
     }
     return json::Object{{"backend", delegate.backend},
-                        {"size", delegate.size},
-                        {"chipset", delegate.chipset.empty() ? json::Text() : delegate.chipset},
+                        {"size", delegate.code.size()},
+                        {"chipset", delegate.chipsets.empty() ? json::Text() : delegate.chipsets.front()},
+                        {"chipsets", delegate.chipsets},
+                        {"warnings", warnings},
                         {"specs", raw},
                         {"decoded_specs", decoded}};
 }
@@ -29,6 +33,8 @@ void addSpecs(const Delegate& delegate, std::vector<Fact>& facts)
         facts.push_back({spec.key, spec.options.empty() ? elided(spec.text, 400) : "", 2});
         for (const auto& [path, value] : spec.options)
             facts.push_back({path, value, 3});
+        for (const std::string& warning : spec.warnings)
+            facts.push_back({"", "Warning: " + warning, 3});
     }
 }
 
@@ -36,7 +42,7 @@ void addSpecs(const Delegate& delegate, std::vector<Fact>& facts)
 
 std::string Delegate::title() const
 {
-    return (chipset.empty() ? backend : backend + " for " + chipset) + ", " + sizeText(size);
+    return backend + (chipsets.empty() ? "" : " for ") + joined(chipsets, " and ") + ", " + sizeText(code.size());
 }
 
 std::uint64_t Method::plannedBytes() const
@@ -80,6 +86,23 @@ std::vector<Fact> Source::facts(std::optional<NodeId> node) const
     }
     found.push_back({"Stored", sizeText(constantBytes) + " of weights outside the delegates' code"});
     return found;
+}
+
+std::map<std::string, std::uint64_t> Source::weightChecksums() const
+{
+    std::uint64_t sum = 0;
+    for (const Bytes& each : constants)
+        sum += each.size() > 0 ? each.checksum() : 0;
+    return {{"", sum}};
+}
+
+std::string Source::contentsOf(NodeId call) const
+{
+    const auto found = std::ranges::find(delegateCalls, call, &DelegateCall::node);
+    return found == delegateCalls.end()
+               ? ""
+               : std::to_string(
+                     std::ranges::find(methods, model, &Method::name)->delegates[found->delegate].code.checksum());
 }
 
 void Source::addFacts(json::Object& report) const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/formats/open.h"
+#include "engine/support/bytes.h"
 
 namespace passlens {
 namespace pte {
@@ -14,16 +15,18 @@ struct CompileSpec {
     /// Each of a vendor's options that has a value, by its path. Empty for any other spec.
     std::vector<std::pair<std::string, std::string>> options;
 
+    std::vector<std::string> warnings; ///< such as of fields that we do not know
+
     bool operator==(const CompileSpec&) const = default;
 };
 
 /// A part of a method that a backend compiled.
 struct Delegate {
     std::string backend; ///< "QnnBackend"
-    std::uint64_t size = 0; ///< of the compiled code, in bytes
+    Bytes code; ///< as the backend compiled it
     std::vector<CompileSpec> specs;
     std::string target; ///< SpecKind::target of the vendor whose spec it has; else empty
-    std::string chipset; ///< as Spec::chipset() gives it; empty where no spec names one
+    std::vector<std::string> chipsets; ///< that its spec names
 
     /// "QnnBackend for SM8650, 1.2 MiB"
     std::string title() const;
@@ -50,7 +53,11 @@ struct DelegateCall {
 struct Source : passlens::Source {
     std::vector<Method> methods; ///< in the order of `models`
     std::vector<DelegateCall> delegateCalls; ///< of the method that was read, in order
-    std::uint64_t constantBytes = 0; ///< weights in the file, outside the delegates' code
+    std::vector<Bytes> constants; ///< weights in the file, outside the delegates' code
+    std::uint64_t constantBytes = 0;
+
+    std::map<std::string, std::uint64_t> weightChecksums() const override;
+    std::string contentsOf(NodeId call) const override;
 
     std::optional<Program> readGraph(const std::string& name) const override;
     std::vector<Fact> facts(std::optional<NodeId> node) const override;

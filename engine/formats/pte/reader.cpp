@@ -3,7 +3,7 @@
 #include "engine/formats/pte/method.h"
 #include "engine/specs/reading.h"
 #include "engine/specs/spec.h"
-#include "engine/support/files.h"
+#include "engine/support/bytes.h"
 #include "engine/support/json.h"
 #include "engine/support/text.h"
 
@@ -21,11 +21,26 @@ struct Extent {
     std::uint64_t segmentBase = 0;
 };
 
-Extent readExtent(const std::filesystem::path& path, std::uint64_t fileSize)
+/// A bundled program is a FlatBuffer whose third field holds a whole `.pte`, after its test cases.
+Bytes unbundled(const Bytes& file)
+{
+    constexpr std::size_t slot = 4 + 2 * 2;
+    const std::uint64_t table = file.number<std::uint32_t>(0);
+    const std::uint64_t vtable = table - file.number<std::int32_t>(table);
+    const std::uint64_t field =
+        table + (file.number<std::uint16_t>(vtable) > slot ? file.number<std::uint16_t>(vtable + slot) : 0);
+    if (field == table)
+        throw Error("this bundled program holds no program");
+    const std::uint64_t vector = field + file.number<std::uint32_t>(field);
+    return file.part(vector + 4, file.number<std::uint32_t>(vector));
+}
+
+Extent readExtent(const Bytes& file)
 {
     constexpr std::size_t headerStart = 8;
     constexpr std::size_t shortestHeader = 24;
-    const std::string start = readStart(path, headerStart + shortestHeader);
+    const std::uint64_t fileSize = file.size();
+    const std::string start = file.part(0, std::min<std::uint64_t>(fileSize, headerStart + shortestHeader)).read();
     if (start.size() < headerStart + shortestHeader)
         throw Error("the program is cut short: it has only {} bytes", start.size());
     if (start.substr(4, 4) != wire::ProgramIdentifier())
@@ -59,28 +74,27 @@ bool isPrintable(std::string_view bytes)
 
 class ProgramReader {
 public:
-    ProgramReader(const wire::Program& program, std::size_t size, Source& source)
+    ProgramReader(const wire::Program& program, std::string_view flatBuffer, Bytes file, Source& source)
         : m_program(program)
-        , m_budget(size)
+        , m_flatBuffer(flatBuffer)
+        , m_file(std::move(file))
+        , m_budget(flatBuffer.size())
         , m_source(source)
     {
     }
 
-    void checkSegments(std::uint64_t base, std::uint64_t fileSize)
+    void findSegments(std::uint64_t base)
     {
-        const std::uint64_t room = fileSize - std::min(base, fileSize);
-        const auto isMissing = [&](const wire::Segment* segment) {
-            return segment->size() > 0 && (segment->offset() > room || segment->size() > room - segment->offset());
-        };
-        if (std::ranges::any_of(m_budget.items(m_program.segments()), isMissing))
-            throw Error("the program is cut short: some of its weights or delegates lie past the end of the file, as "
-                        "after an interrupted copy or download");
+        base = std::min(base, m_file.size());
+        const Bytes rest = m_file.part(base, m_file.size() - base);
+        for (const wire::Segment* segment : m_budget.items(m_program.segments()))
+            m_segments.push_back(segment->size() == 0 ? Bytes() : rest.part(segment->offset(), segment->size()));
     }
 
     void countConstants()
     {
         for (const wire::Blob* blob : m_budget.items(m_program.inline_constants()))
-            m_source.constantBytes += sizeOf(blob->bytes());
+            m_source.constants.push_back(bytesOf(*blob));
         std::set<std::uint32_t> segments;
         std::vector parts = m_budget.items(m_program.initial_states());
         parts.push_back(m_program.constants());
@@ -90,8 +104,10 @@ public:
         }
         for (const wire::NamedSegment* named : m_budget.items(m_program.named_segments()))
             segments.insert(named->segment());
-        for (const std::uint32_t segment : segments)
-            m_source.constantBytes += itemAt(m_program.segments(), segment, "segment")->size();
+        for (const std::uint32_t index : segments)
+            m_source.constants.push_back(segment(index));
+        for (const Bytes& each : m_source.constants)
+            m_source.constantBytes += each.size();
     }
 
     Program readMethods(const OpenOptions& options)
@@ -115,8 +131,7 @@ public:
                 m_source.delegateCalls = std::move(graph.delegateCalls);
                 for (const DelegateCall& call : m_source.delegateCalls) {
                     const Delegate& delegate = summary.delegates[call.delegate];
-                    m_source.partitions.push_back({delegate.backend, call.node, delegate.target,
-                                                   std::vector(delegate.chipset.empty() ? 0 : 1, delegate.chipset)});
+                    m_source.partitions.push_back({delegate.backend, call.node, delegate.target, delegate.chipsets});
                 }
             }
             m_source.graphs.emplace_back(summary.name, summary.nodeCount);
@@ -125,6 +140,19 @@ public:
     }
 
 private:
+    const Bytes& segment(std::uint32_t index) const
+    {
+        itemAt(m_program.segments(), index, "segment");
+        return m_segments[index];
+    }
+
+    Bytes bytesOf(const wire::Blob& blob) const
+    {
+        return blob.bytes() ? m_file.part(reinterpret_cast<const char*>(blob.bytes()->data()) - m_flatBuffer.data(),
+                                          blob.bytes()->size())
+                            : Bytes();
+    }
+
     /// Without a wish it is "forward", or else the first that does more than give a constant.
     std::size_t choose(const std::vector<const wire::Method*>& methods, const std::string& wanted) const
     {
@@ -148,9 +176,9 @@ private:
         m_budget.spend(32);
         Delegate delegate{m_budget.text(source.backend())};
         if (const wire::CodeReference* code = source.code(); code && code->is_in_segment())
-            delegate.size = itemAt(m_program.segments(), code->index(), "segment")->size();
+            delegate.code = segment(code->index());
         else if (code)
-            delegate.size = sizeOf(itemAt(m_program.inline_code(), code->index(), "block of delegate code")->bytes());
+            delegate.code = bytesOf(*itemAt(m_program.inline_code(), code->index(), "block of delegate code"));
 
         for (const wire::CompileSpec* each : m_budget.items(source.specs())) {
             m_budget.spend(16 + sizeOf(each->value()));
@@ -179,7 +207,8 @@ private:
         }
         if (!known->second)
             return;
-        delegate.chipset = known->second->chipset();
+        delegate.chipsets = known->second->chipsets();
+        spec.warnings = known->second->warnings();
         spec.text = known->second->json();
         m_budget.spend(spec.text.size() / 4);
         for (const SpecEntry& entry : known->second->entries()) {
@@ -189,6 +218,9 @@ private:
     }
 
     const wire::Program& m_program;
+    std::string_view m_flatBuffer;
+    Bytes m_file;
+    std::vector<Bytes> m_segments;
     Budget m_budget;
     Source& m_source;
     std::map<std::pair<std::string, std::string>, std::optional<Spec>> m_specs; ///< by key and bytes
@@ -201,23 +233,24 @@ private:
 void readPte(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink)
 {
     options.progress.report("Reading", 0);
-    std::error_code ignored;
-    const std::uint64_t fileSize = std::filesystem::file_size(path, ignored);
-    const pte::Extent extent = pte::readExtent(path, fileSize);
+    const Bytes whole(path);
+    const Bytes file = whole.holdsAt(4, "BP0") ? pte::unbundled(whole) : whole;
+    const std::uint64_t fileSize = file.size();
+    const pte::Extent extent = pte::readExtent(file);
     if (extent.programSize > fileSize)
         throw Error("the program is cut short: it should have at least {} bytes, and has {}", extent.programSize,
                     fileSize);
     if (extent.programSize >= FLATBUFFERS_MAX_BUFFER_SIZE)
         throw Error("the program is damaged: a FlatBuffer cannot be 2 GiB or more");
-    const std::string bytes = readStart(path, extent.programSize);
+    const std::string bytes = file.part(0, extent.programSize).read();
 
     const auto source = std::make_shared<pte::Source>();
     source->path = std::filesystem::absolute(path);
     source->format = "pte";
     source->holdsInstructions = true;
     source->producer = fmt::format("ExecuTorch, format {}", pte::wire::ProgramIdentifier());
-    pte::ProgramReader reader(pte::verified(bytes), bytes.size(), *source);
-    reader.checkSegments(extent.segmentBase, fileSize);
+    pte::ProgramReader reader(pte::verified(bytes), bytes, file, *source);
+    reader.findSegments(extent.segmentBase);
     reader.countConstants();
     Program program = reader.readMethods(options);
     program.source = source;

@@ -30,6 +30,10 @@ Node declared(std::string_view text)
         text = text.substr(0, colon);
     } else if (const std::size_t hint = text.rfind(" : "); hint != absent) { // `x : torch.Tensor`
         text = text.substr(0, hint);
+    } else if (const std::size_t bare = text.rfind(": ");
+               bare != absent && (text.ends_with(']') || text.ends_with(')'))) {
+        node.value = parseType(text.substr(bare + 2)); // PyTorch 2.1 has no quotes
+        text = text.substr(0, bare);
     }
     node.name = text.substr(std::find_if_not(text.rbegin(), text.rend(), isNameCharacter).base() - text.begin());
     return node;
@@ -134,6 +138,8 @@ bool readExpression(Node& node, std::string_view text, const ProgramDraft& draft
 /// Leaves off the `;  x = None` with which fx frees values.
 std::string_view statementOf(std::string_view text)
 {
+    if (text.ends_with(';')) // in PyTorch 2.1, where there is nothing to free
+        return trimmed(text.substr(0, text.size() - 1));
     const std::size_t semicolon = text.rfind(";  ");
     return trimmed(semicolon != absent && trimmed(text).ends_with("= None") ? text.substr(0, semicolon) : text);
 }
@@ -161,7 +167,10 @@ void readCodeLine(std::string_view line, ProgramDraft& draft, Origin& origin)
 {
     constexpr std::string_view comment = "# File: ";
     constexpr std::string_view unflatten = "pytree.tree_unflatten(";
-    if (const std::size_t start = line.find(comment); start != absent) {
+    if (const std::size_t results = findReturn(line); results < std::min(line.find(" = "), line.find("# "))) {
+        const std::string_view rest = trimmed(line.substr(results));
+        addOutput(rest.substr(rest.starts_with(unflatten) ? unflatten.size() : 0), draft);
+    } else if (const std::size_t start = line.find(comment); start != absent) {
         // "# File: model.py:19 in forward, code: x + 1" becomes a stack trace of one frame.
         const std::string_view rest = line.substr(start + comment.size());
         const std::string_view place = rest.substr(0, rest.find(" in "));
@@ -178,11 +187,6 @@ void readCodeLine(std::string_view line, ProgramDraft& draft, Origin& origin)
         }
     } else if (const std::size_t equals = line.find(" = "); equals != absent) {
         readAssignment(line.substr(0, equals), statementOf(line.substr(equals + 3)), draft, origin);
-    } else if (const std::size_t word = line.find("return "); word != absent) {
-        std::string_view results = trimmed(line.substr(word + 7));
-        if (results.starts_with(unflatten))
-            results = results.substr(unflatten.size(), results.rfind(", self.") - unflatten.size());
-        addOutput(results, draft);
     }
 }
 

@@ -44,13 +44,10 @@ Node::Input inputKindOf(std::string_view name)
 void readListingLine(std::string_view line, ProgramDraft& draft, Origin&)
 {
     const std::optional<Head> head = headOf(line);
-    if (!head) {
-        const std::size_t word = line.rfind("return ");
-        if (word != std::string_view::npos && (word == 0 || !isNameCharacter(line[word - 1])))
-            addOutput(trimmed(line.substr(word + 7)), draft);
+    if (const std::size_t results = findReturn(line); results < (head ? line.find('%') : std::string_view::npos))
+        return addOutput(trimmed(line.substr(results)), draft);
+    if (!head)
         return;
-    }
-
     constexpr std::string_view opening = "[target=";
     constexpr std::string_view positional = "](args = ";
     constexpr std::string_view keywords = ", kwargs = ";

@@ -172,13 +172,30 @@ void addArguments(Node& node, std::string_view tuple, std::string_view dict, Syn
     }
 }
 
-void addOutput(std::string_view results, ProgramDraft& draft)
+void addOutput(std::string_view text, ProgramDraft& draft)
 {
-    if (results.find_first_of("([{") == 0)
-        bracketed(results, 0);
-    else if (results != "None" && !draft.find(results))
+    std::string_view results = text.substr(0, std::ranges::find_if_not(text, isNameCharacter) - text.begin());
+    const std::string_view rest = text.substr(results.size());
+    if (text.find_first_of("([{") == 0)
+        results = text.substr(0, bracketed(text, 0).size() + 2);
+    else if (const std::string& last = draft.lastName();
+             !last.empty() && text.starts_with(last) && !draft.find(results))
+        results = text.substr(0, last.size()); // the log runs on without a space
+    else if (results != last
+             && ((results != "None" && !draft.find(results))
+                 || (rest.size() > 1 && rest[0] == ' ' && isNameCharacter(rest[1]))))
         return;
     draft.add({Node::Op::Output, "output", "output", {{"", parseLiteral(results, Syntax::Python, draft)}}});
+}
+
+std::size_t findReturn(std::string_view line)
+{
+    constexpr std::string_view word = "return ";
+    for (std::size_t at = line.find(word); at != none; at = line.find(word, at + 1)) {
+        if (at == 0 || !isNameCharacter(line[at - 1]))
+            return at + word.size();
+    }
+    return none;
 }
 
 ValuePtr parseType(std::string_view text, int depth)

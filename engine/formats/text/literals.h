@@ -20,7 +20,10 @@ Argument parseLiteral(std::string_view text, Syntax syntax, const ProgramDraft& 
 /// Adds a call's arguments from a printed tuple and a printed dict.
 void addArguments(Node& node, std::string_view tuple, std::string_view dict, Syntax syntax, const ProgramDraft& draft);
 /// Ends the draft's graph with what follows the word `return`, unless that is a log's prose.
-void addOutput(std::string_view results, ProgramDraft& draft);
+/// Any text after the results is left alone.
+void addOutput(std::string_view text, ProgramDraft& draft);
+/// The place after the first word `return`, or npos.
+std::size_t findReturn(std::string_view line);
 
 /// From an annotation such as `f32[2, s0]`, `Sym(s0)` or `(f32[2], i64[2])`. Value::none() for anything else.
 ValuePtr parseType(std::string_view text, int depth = 0);

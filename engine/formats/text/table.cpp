@@ -51,7 +51,9 @@ void readTableLine(std::string_view line, ProgramDraft& draft, Origin&)
     Node node{.op = static_cast<Node::Op>(op - opNames), .name = std::string(takeCell(row))};
     node.target = node.op == Node::Op::CallFunction ? qualified(takeCell(row)) : std::string(takeCell(row));
     const std::size_t length = bracketed(row, 0).size() + 2;
-    addArguments(node, row.substr(0, length), trimmed(row.substr(length)), Syntax::Python, draft);
+    const std::string_view keywords = trimmed(row.substr(length));
+    addArguments(node, row.substr(0, length), keywords.substr(0, bracketed(keywords, 0).size() + 2), Syntax::Python,
+                 draft);
     draft.add(std::move(node));
 }
 

@@ -17,9 +17,13 @@ namespace {
 std::string plainLine(std::string_view line)
 {
     std::string plain;
-    for (std::size_t escape = line.find("\x1b["); escape != std::string_view::npos; escape = line.find("\x1b[")) {
+    for (std::size_t escape = line.find('\x1b'); escape != std::string_view::npos; escape = line.find('\x1b')) {
         plain += line.substr(0, escape);
-        line.remove_prefix(std::min(line.find('m', escape), line.size() - 1) + 1);
+        // ESC [ runs up to a letter. Any other sequence, such as the ESC ( B of `tput sgr0`, up to a digit or a letter.
+        const bool isLong = line.substr(escape + 1).starts_with('[');
+        const auto last = std::find_if(line.begin() + escape + (isLong ? 2 : 1), line.end(),
+                                       [&](char each) { return each >= (isLong ? '@' : '0'); });
+        line = std::string_view(last == line.end() ? last : last + 1, line.end());
     }
     plain += line;
     std::size_t length = 0;
@@ -34,7 +38,7 @@ std::string plainLine(std::string_view line)
 
 class LogReader {
 public:
-    LogReader(std::shared_ptr<const Source> source, const StageSink& sink)
+    LogReader(std::shared_ptr<Source> source, const StageSink& sink)
         : m_source(std::move(source))
         , m_sink(sink)
     {
@@ -42,19 +46,21 @@ public:
 
     void read(std::string_view line, std::size_t number)
     {
+        if (m_form == &text::listingForm && line.ends_with("lowered graph():") && m_draft->beginInline())
+            return;
+        const bool beginsNext =
+            m_form && (text::isListingHeading(line) || (m_form != &text::listingForm && m_form->begins(line)));
+        const bool endsFirst = beginsNext && text::findReturn(line) != std::string_view::npos;
+        if (beginsNext && !endsFirst)
+            failCutShort(number);
         if (!m_form)
             lookAround(line, number);
-        else if (text::isListingHeading(line) || (m_form != &text::listingForm && m_form->begins(line)))
-            failCutShort(number);
         if (!m_form)
             return;
         try {
             m_form->read(line, *m_draft, m_origin);
         } catch (const Error& error) {
-            // Python that a person wrote, such as the model's own source in a bug report, is no graph.
-            if (m_form == &text::codeForm && !m_isGenerated)
-                return abandon();
-            throw Error("line {}: {}", number, error.what());
+            return fail(fmt::format("line {}: {}", number, error.what()));
         }
         m_isGenerated = m_isGenerated || line.find("torch.ops.") != std::string_view::npos
                         || line.find(";  ") != std::string_view::npos;
@@ -63,6 +69,8 @@ public:
             abandon();
         else if (m_draft->isComplete())
             m_form = nullptr;
+        if (endsFirst && !m_form) // the next graph starts on the same line
+            lookAround(line, number);
     }
 
     /// Whether there was any graph.
@@ -71,6 +79,10 @@ public:
         if (m_form)
             failCutShort(m_lastLine);
         flush();
+        if (m_count == 0 && !m_source->warnings.empty())
+            throw Error("{}", m_source->warnings.front());
+        for (std::string& warning : m_source->warnings)
+            warning += ". That graph is left out";
         return m_count > 0;
     }
 
@@ -81,12 +93,19 @@ private:
         m_draft.reset();
     }
 
+    /// Python that a person wrote, such as the model's own source in a bug report, is no graph and no failure.
+    void fail(std::string problem)
+    {
+        constexpr std::size_t mostWarnings = 20;
+        if (m_isGenerated && m_source->warnings.size() < mostWarnings)
+            m_source->warnings.push_back(std::move(problem));
+        abandon();
+    }
+
     void failCutShort(std::size_t number)
     {
-        if (!m_isGenerated)
-            return abandon();
-        throw Error("line {}: the graph that starts at line {} is cut short: it ends without its return", number,
-                    m_firstLine);
+        fail(fmt::format("line {}: the graph that starts at line {} is cut short: it ends without its return", number,
+                         m_firstLine));
     }
 
     void flush()
@@ -106,7 +125,8 @@ private:
         for (const text::Form* form : {&text::listingForm, &text::codeForm, &text::tableForm}) {
             if (!form->begins(line))
                 continue;
-            const bool isNested = m_draft && m_draft->beginNested(m_className);
+            const bool isNested =
+                m_draft && (m_className == "<lambda>" ? m_draft->beginUnnamed() : m_draft->beginNested(m_className));
             if (!isNested) {
                 flush();
                 m_draft.emplace(m_source);
@@ -160,7 +180,7 @@ private:
                 60);
     }
 
-    std::shared_ptr<const Source> m_source;
+    std::shared_ptr<Source> m_source;
     const StageSink& m_sink;
     std::optional<ProgramDraft> m_draft; ///< kept after its output, since nested graphs and a signature may follow
     const text::Form* m_form = nullptr; ///< while inside a graph

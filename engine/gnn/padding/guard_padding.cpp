@@ -14,6 +14,7 @@
 #include "engine/support/error.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace passlens {
 namespace {
@@ -55,6 +56,11 @@ public:
             if (result && result->axis < call.rank()) {
                 m_padding.emplace(id, *result);
                 m_lengths.insert(call.result[result->axis]);
+                m_counts.insert({call.result[result->axis], static_cast<std::int64_t>(std::accumulate(
+                                                                call.result.begin(), call.result.end(),
+                                                                std::uint64_t{1}, std::multiplies<std::uint64_t>()))});
+            } else if (padded.empty()) {
+                followFill(call);
             }
         } catch (const Error& error) {
             m_rewriter.report({"unguarded-padding", Severity::Error, id,
@@ -206,11 +212,37 @@ private:
 
     void reportLength(const Call& call)
     {
-        if (const std::optional<std::int64_t> length = lengthUsedAsNumber(call, m_lengths)) {
-            m_rewriter.report({"padded-length", Severity::Warning, call.id,
-                               fmt::format("{} computes with {}, the length of a padded edge list. If that stands for "
-                                           "the number of edges, use (edge_index[0] >= 0).sum() instead.",
-                                           call.node.name, *length)});
+        if (const std::optional<std::int64_t> length = lengthUsedAsNumber(call, m_counts)) {
+            m_rewriter.report(
+                {"padded-length", Severity::Warning, call.id,
+                 fmt::format("{} computes with {}, the length or the element count of a tensor over padded edges. If "
+                             "that should follow the number of edges, use (edge_index[0] >= 0).sum() instead.",
+                             call.node.name, *length)});
+        }
+    }
+
+    /// A tensor such as `ones(d.shape)` has no unused slots, so a sum over it counts the padding too.
+    void followFill(const Call& call)
+    {
+        const auto lengthIn = [](const Shape& shape, std::int64_t length) {
+            return std::ranges::count(shape, length) > 0;
+        };
+        for (const std::int64_t length : m_lengths) {
+            if (length > 2 && call.isOneOf("full new_full new_ones ones") && lengthIn(call.result, length))
+                m_fills.emplace(call.id, length);
+        }
+        for (const Input& input : call.inputs) {
+            const auto fill = m_fills.find(input.id);
+            if (fill == m_fills.end() || ignoresContent(call, input))
+                continue;
+            if (lengthIn(call.result, fill->second) && (call.inputs.size() == 1 || input.shape == call.result))
+                m_fills.emplace(call.id, fill->second);
+            else if (call.isOneOf("count_nonzero dot linalg_vector_norm logsumexp matmul mm mv norm prod sum"))
+                return m_rewriter.report(
+                    {"padded-length", Severity::Warning, call.id,
+                     fmt::format("{} adds up {} entries of a filled tensor, and that is the length of a padded edge "
+                                 "list. If it should count the edges, make the tensor with ones_like or full_like.",
+                                 call.node.name, fill->second)});
         }
     }
 
@@ -229,6 +261,8 @@ private:
     Guards m_guards;
     std::map<NodeId, Padding> m_padding;
     std::set<std::int64_t> m_lengths; ///< of the padded dimensions so far
+    std::set<std::int64_t> m_counts; ///< those, and the padded tensors' numbers of elements
+    std::map<NodeId, std::int64_t> m_fills; ///< tensors without padding that have such a length
     std::set<SlotsId> m_regrouped; ///< each is reported once
     bool m_hasOverwrittenIndices = false; ///< then no edge list is sure to hold -1 any more
 };

@@ -43,7 +43,7 @@ void requireUnshared(const Rewriter& rewriter, NodeId target)
 
 std::optional<std::int64_t> lengthUsedAsNumber(const Call& call, const std::set<std::int64_t>& lengths)
 {
-    if (lengths.empty() || !call.isOneOf("div full mul new_full scalar_tensor"))
+    if (lengths.empty() || !call.isOneOf("add div full full_like mul new_full rsub scalar_tensor sub"))
         return {};
     for (const std::string_view name : {"other", "fill_value", "s"}) {
         const Argument* number = call.node.argument(name);

@@ -10,30 +10,6 @@ namespace {
 constexpr std::string_view expansions = "expand expand_as broadcast_to";
 constexpr int maxDepth = 64; ///< of the nodes that are followed back from one index
 
-/// Whether something may write to this node or to a view of it, so that its operator does not tell what it holds.
-bool mayChange(const Rewriter& rewriter, NodeId id)
-{
-    std::vector<NodeId> aliases{id};
-    while (!aliases.empty()) {
-        const NodeId alias = aliases.back();
-        aliases.pop_back();
-        for (const NodeId user : rewriter.users(alias)) {
-            const Node& node = rewriter.node(user);
-            if (node.op == Node::Op::Output)
-                continue;
-            const std::optional<OperatorTraits> traits =
-                node.calls(getItemTarget) ? OperatorTraits{.isView = true} : operatorTraits(node.operatorName());
-            const bool isFirst = !node.arguments.empty() && node.arguments.front().value == Argument(alias);
-            const Argument* out = node.argument("out");
-            if (!traits || (traits->isInPlace && (isFirst || (out && *out == Argument(alias)))))
-                return true;
-            if (traits->isView && isFirst)
-                aliases.push_back(user);
-        }
-    }
-    return false;
-}
-
 /// The integer that a call of `where` puts in place of some entries of its second input.
 std::optional<std::int64_t> fillerOf(const Call& call)
 {
@@ -100,7 +76,7 @@ std::optional<Entries> sourceOf(const Rewriter& rewriter, const Call& call, std:
 
 } // namespace
 
-std::optional<Tensor> indexLine(const Rewriter& rewriter, const Tensor& index, int dim)
+std::optional<Tensor> indexLine(const Rewriter& rewriter, const Aliases& aliases, const Tensor& index, int dim)
 {
     const Shape length{index.size(dim)};
     if (isLine(index.shape(), index.shape(), dim))
@@ -110,22 +86,22 @@ std::optional<Tensor> indexLine(const Rewriter& rewriter, const Tensor& index, i
     const Call outer(rewriter, index.id());
     const std::optional<std::int64_t> filler = fillerOf(outer);
     const Call expansion(rewriter, filler ? outer.inputs[1].id : outer.id);
-    if (!expansion.isOneOf(expansions) || expansion.inputs.empty() || mayChange(rewriter, outer.id))
+    if (!expansion.isOneOf(expansions) || expansion.inputs.empty() || aliases.isWritten(outer.id))
         return {};
     const auto isUsable = [&](const Input& input) {
-        return isLine(input.shape, index.shape(), dim) && !mayChange(rewriter, input.id);
+        return isLine(input.shape, index.shape(), dim) && !aliases.isWritten(input.id);
     };
-    if (!isUsable(expansion.inputs[0]) || mayChange(rewriter, expansion.id) || (filler && !isUsable(outer.inputs[0])))
+    if (!isUsable(expansion.inputs[0]) || aliases.isWritten(expansion.id) || (filler && !isUsable(outer.inputs[0])))
         return {};
     const Tensor line = index.builder().tensor(expansion.inputs[0].id).reshape(length);
     return filler ? where(index.builder().tensor(outer.inputs[0].id).reshape(length), line, *filler) : line;
 }
 
-std::optional<Runs> runsIn(const Rewriter& rewriter, NodeId vector)
+std::optional<Runs> runsIn(const Rewriter& rewriter, const Aliases& aliases, NodeId vector)
 {
     Runs runs;
     std::optional<Entries> entries = Entries{vector};
-    for (int depth = 0; entries && depth < maxDepth && !mayChange(rewriter, entries->id); ++depth) {
+    for (int depth = 0; entries && depth < maxDepth && !aliases.isWritten(entries->id); ++depth) {
         const Call call(rewriter, entries->id);
         if (call.node.operatorName() == "aten.arange.default" && call.node.value->dtype == DType::Int64)
             return entries->row || runs.length < 1 ? std::nullopt : std::optional(runs);

@@ -65,7 +65,8 @@ Tensor applied(const ScatterReduce& scatter, const Tensor& target)
     return scatter.into(target);
 }
 
-Tensor replacement(const Rewriter& rewriter, Builder& builder, const Call& call, bool writesBack)
+Tensor replacement(const Rewriter& rewriter, const Aliases& aliases, Builder& builder, const Call& call,
+                   bool writesBack)
 {
     const Reduction reduction = reductionOf(call.node);
     const Tensor target = operand(builder, call.node, "self");
@@ -91,12 +92,13 @@ Tensor replacement(const Rewriter& rewriter, Builder& builder, const Call& call,
                           .includesSelf = !includesSelf || *includesSelf != Argument(false),
                           .dim = dim,
                           .values = values,
-                          .index = indexLine(rewriter, index, dim).value_or(index).to(DType::Int64)};
+                          .index = indexLine(rewriter, aliases, index, dim).value_or(index).to(DType::Int64)};
     // An index below 0 is an error in PyTorch, so such a filler never gets here.
     const auto isUnread = [&](std::int64_t filler) {
         return filler < 0 || (!writesBack && isCutOff(rewriter, call, dim, filler));
     };
-    const std::optional<Runs> runs = scatter.index.rank() == 1 ? runsIn(rewriter, scatter.index.id()) : std::nullopt;
+    const std::optional<Runs> runs =
+        scatter.index.rank() == 1 ? runsIn(rewriter, aliases, scatter.index.id()) : std::nullopt;
     if (runs && std::ranges::all_of(runs->fillers, isUnread)) {
         scatter.runLength = runs->length;
         scatter.hasGaps = !runs->fillers.empty();
@@ -104,7 +106,7 @@ Tensor replacement(const Rewriter& rewriter, Builder& builder, const Call& call,
     return applied(scatter, target);
 }
 
-void replace(Rewriter& rewriter, const Call& call)
+void replace(Rewriter& rewriter, Aliases& aliases, const Call& call)
 {
     rewriter.beginStep(call.id,
                        fmt::format("{} has no portable kernel in ExecuTorch. Operators that have one now compute it.",
@@ -116,10 +118,11 @@ void replace(Rewriter& rewriter, const Call& call)
         const ValuePtr contiguous = builder.tensorValue(target.dtype(), target.shape());
         const bool writesBack = call.traits().isInPlace
                                 && (!isFresh(rewriter, target.id()) || call.node.value->strides != contiguous->strides);
-        NodeId result = replacement(rewriter, builder, call, writesBack).id();
+        NodeId result = replacement(rewriter, aliases, builder, call, writesBack).id();
         if (writesBack)
             result = builder.call("copy_.default", {{"self", target.id()}, {"src", result}}, call.node.value);
         rewriter.replaceUses(call.id, result);
+        aliases.replace(call.id, result);
     } catch (const Error&) {
         builder.discard();
         throw;
@@ -130,13 +133,14 @@ void replace(Rewriter& rewriter, const Call& call)
 void replaceAll(Rewriter& rewriter, const PassOptions&)
 {
     for (const GraphId graph : rewriter.graphs()) {
+        Aliases aliases(rewriter, graph);
         for (const NodeId id : rewriter.nodes(graph)) {
             if (!rewriter.contains(id))
                 continue;
             const std::string_view name = rewriter.node(id).operatorName();
             try {
                 if (name == "aten.scatter_reduce.two" || name == "aten.scatter_reduce_.two")
-                    replace(rewriter, Call(rewriter, id));
+                    replace(rewriter, aliases, Call(rewriter, id));
             } catch (const Error& error) {
                 rewriter.decline(id, fmt::format("It stays, without a portable kernel: {}.", error.what()));
             }

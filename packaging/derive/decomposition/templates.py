@@ -21,13 +21,16 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from .calls import Call
 
 
+TABLES = Path(__file__).parents[3] / "resources/tables"
+
+
 def taken_by(table: Path) -> set[str]:
     rows = (line.split("\t") for line in table.read_text().splitlines()[1:])
     return {name for name, facts in rows if "taken" in facts or "rewritten" in facts}
 
 
 # Every backend takes these, so it matters only whether there is one between two other operators.
-PLAIN = set.intersection(*map(taken_by, Path(__file__).parents[1].glob("*-*.tsv"))) - {"getitem"}
+PLAIN = set.intersection(*map(taken_by, TABLES.glob("*-*.tsv"))) - {"getitem"}
 COPIES = {"aten.clone.default", "aten._to_copy.default!"}  # which some backends remove
 
 

@@ -121,6 +121,34 @@ IDIOMS = [
     lambda x, y: x.gather(1, y.argmax(1, keepdim=True)).expand_as(x),
 ]
 BLOCKS = LAYERS + IDIOMS
+# What the builders of ExecuTorch 1.6 decide by its arguments, and what depends on no input.
+FUSSY_LAYERS = [
+    lambda: nn.ConvTranspose2d(4, 4, 3, stride=2, padding=3, output_padding=1),
+    lambda: nn.ConvTranspose2d(4, 4, 3, padding=1, groups=2),
+    lambda: nn.Sequential(nn.Flatten(2), nn.ConvTranspose1d(4, 4, 1), nn.Unflatten(2, (4, 4))),
+    lambda: nn.Sequential(nn.Unflatten(1, (4, 1)), nn.Conv3d(4, 4, 1), nn.Flatten(1, 2)),
+    lambda: nn.Sequential(nn.AvgPool2d(2), nn.Upsample(scale_factor=2, mode="bilinear")),
+]
+FUSSY = [
+    *FUSSY_LAYERS,
+    lambda x, y: torch.add(x, y, alpha=2),
+    lambda x, y: torch.sub(x, y, alpha=0.5),
+    lambda x, y: x + y[:, :1, :1].expand(-1, 4, 4, -1),
+    lambda x, y: x + y[:, :1].expand(-1, 4, -1, -1),
+    lambda x, y: x[:, torch.tensor([3, 2, 1, 0])],
+    lambda x, y: x + y[:, :, torch.tensor([0, 1, 2, 3]), torch.tensor([3, 2, 1, 0])].unsqueeze(-1),
+    lambda x, y: x + y.long().clamp(0, 1),
+    lambda x, y: x + y.long() % 3,
+    lambda x, y: x % 3,
+    lambda x, y: x + y.max(1, keepdim=True).indices,
+    lambda x, y: x + y.double().mean(1, keepdim=True).float(),
+    lambda x, y: x * torch.arange(4.0).erf().tan(),
+    lambda x, y: torch.atan2(x, torch.arange(4.0).exp()),
+    lambda x, y: x * torch.ones(4).erf(),
+    lambda x, y: F.pad(x[..., 1:], (0, 1), value=1.0) // 2,
+    lambda x, y: x * y.shape[0],
+]
+LAYERS += FUSSY_LAYERS
 
 
 class Generated(nn.Module):
@@ -143,9 +171,10 @@ class Generated(nn.Module):
         return values[-1], values[self.extra_result] * 2
 
 
-def generated(seed):
+def generated(seed, fussy=0):
     """The model and its inputs. Seeds take turns through the blocks, so that thirty use them all."""
     chance = random.Random(seed)
     blocks = [BLOCKS[(3 * seed + turn) % len(BLOCKS)] for turn in range(3)] + chance.choices(BLOCKS, k=4)
+    blocks += [FUSSY[(fussy * seed + turn) % len(FUSSY)] for turn in range(fussy)]
     chance.shuffle(blocks)
     return Generated(seed, blocks).eval(), (torch.ones(SHAPE), torch.ones(SHAPE))

@@ -1,0 +1,90 @@
+"""Our predictions against the vendors' real partitioners."""
+
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from generated import generated
+from vendors import outcome, qualcomm, samsung
+
+# What the partitioners of older releases said about the same models.
+STORED = json.loads((Path(__file__).parents[2] / "data/samsung-partitions.json").read_text())
+
+
+@pytest.fixture
+def check(call, tmp_path):
+    def run(program, *flags):
+        torch.export.save(program, tmp_path / "model.pt2")
+        return json.loads(call("check", tmp_path / "model.pt2", *flags, "--json", code=None).stdout)
+
+    return run
+
+
+def counts(report):
+    return {key: report[key] for key in ("partitions", "cpu")}
+
+
+def rules(report, severity):
+    return {each["rule"] for each in report["findings"] if each["severity"] == severity}
+
+
+class Of(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+@pytest.mark.parametrize("release", STORED)
+def test_older_samsung_releases(check, release):
+    programs = {seed: torch.export.export(*generated(int(seed))) for seed in STORED[release]}
+    flags = ("--target", "enn", "--executorch", release)
+    assert {seed: counts(check(each, *flags)) for seed, each in programs.items()} == STORED[release]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_samsung(check, seed):
+    program = torch.export.export(*generated(seed, fussy=1))
+    assert counts(check(program, "--target", "enn")) == outcome(samsung(program))
+
+
+@pytest.mark.parametrize("seed", [])
+def test_samsung_with_dynamic_shapes(check, seed):
+    shapes = [{0: torch.export.Dim.AUTO}] * 2
+    program = torch.export.export(*generated(seed, fussy=1), dynamic_shapes=shapes)
+    assert program.range_constraints
+    assert counts(check(program, "--target", "enn")) == outcome(samsung(program))
+
+
+@pytest.mark.parametrize(
+    "function", [lambda x: x.topk(1, dim=0).values, lambda x: torch.layer_norm(x, (2, 4))], ids=["topk", "norm"]
+)
+def test_a_samsung_builder_that_throws_is_an_error(check, function):
+    program = torch.export.export(Of(function), (torch.ones(2, 4),))
+    assert rules(check(program, "--target", "enn"), "error") == {"cpu-fallback"}
+    with pytest.raises(AssertionError):
+        samsung(program)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: (x.relu().bfloat16() * 2).sin().float().relu(),
+        lambda x: (x.relu().nonzero() + 1, x.sigmoid()),
+        lambda x: (x.relu().double() * x).sin(),
+        lambda x: x.relu().cummax(0).values.sigmoid(),
+    ],
+    ids=["bfloat16", "data-dependent", "float64", "no builder"],
+)
+def test_qualcomm(check, function):
+    model, inputs = Of(function), (torch.ones(2, 4),)
+    report = check(torch.export.export(model, inputs), "--target", "qnn")
+    real = outcome(qualcomm(model, inputs))
+    # Its pipeline keeps dimension orders, in which a cast has another name.
+    if casts := real["cpu"].pop("dim_order_ops._to_dim_order_copy.default", 0):
+        real["cpu"]["aten._to_copy.default"] = casts
+    assert counts(report) == real
+    assert "float64" not in rules(report, "error")
