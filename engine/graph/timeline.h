@@ -20,6 +20,7 @@ struct Step {
     std::vector<Edit> edits; ///< at most one for each node
     std::vector<Replacement> replacements;
     std::string title; ///< a few words on what kind of rewrite it is, where its subject's name says too little
+    std::string code; ///< the same rewrite as a line of PyTorch, for someone who would rather change the model
 };
 
 /// A node that a pass looked at and left alone.
