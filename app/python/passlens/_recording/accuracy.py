@@ -49,7 +49,8 @@ class Accuracy:
                 if not changed and weights == self._weights:
                     return self.unchanged
                 self._weights = weights
-                verdict = self._compare(running.run(subject, signature, self._arguments(subject, signature)))
+                arguments = self._arguments(subject, signature)
+                verdict = self._compare(running.run(subject, signature, arguments, self._previous))
         except CannotRun as reason:
             verdict = {"note": str(reason)}
         except Exception as error:

@@ -100,12 +100,52 @@ def _backend(site: _Site, original: Function, /, *args: Any, **kwargs: Any) -> A
     return site.recorder.observe(call, functools.partial(original, *args, **kwargs))
 
 
+def _partitioner(site: _Site, original: Function, step: Any, /, *args: Any, **kwargs: Any) -> Any:
+    with site.recorder.refusals.listening() as hearing:
+        call = Call(Kind.PARTITIONER, *describe(step), _graph_argument(args, kwargs), step, hearing=hearing)
+        return site.recorder.observe(call, functools.partial(original, step, *args, **kwargs))
+
+
+def _node_check(site: _Site, original: Function, checker: Any, /, *args: Any, **kwargs: Any) -> Any:
+    node = kwargs.get("node", args[-1] if args else None)
+    return site.recorder.refusals.check(checker, node, functools.partial(original, checker, *args, **kwargs))
+
+
+def _report(site: _Site, original: Function, reporter: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """For a method that takes a node and a reason, or only a reason."""
+    node = kwargs.get("node", args[0] if args else None)
+    reason = next((value for value in (*args, *kwargs.values()) if isinstance(value, str)), "")
+    site.recorder.refusals.report(None if node is reason else node, reason)
+    return original(reporter, *args, **kwargs)
+
+
+def _preserved(site: _Site, original: Function, step: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """For `ops_to_not_decompose`, which returns operators and perhaps a filter of their nodes."""
+    refusals = site.recorder.refusals
+
+    def heard(proceed: Callable[[], Any]) -> Any:
+        with refusals.listening() as hearing:
+            result = proceed()
+        with site.recorder.guarded():
+            refusals.keep_early(step, hearing)
+        return result
+
+    operators, accepts = heard(functools.partial(original, step, *args, **kwargs))
+
+    def filtered(node: Any) -> Any:
+        if node.target not in operators:
+            return accepts(node)
+        return heard(lambda: refusals.check(None, node, lambda: accepts(node)))
+
+    return operators, accepts and filtered
+
+
 _PASS = _function(Kind.PASS)
 _PIPELINE = _function(Kind.PIPELINE)
 _PT2E = dict.fromkeys(("prepare_pt2e", "prepare_qat_pt2e", "convert_pt2e"), _PASS)
 
 _SITES: dict[str, dict[str, _Hook]] = {
-    "torch.export": {"export": _function(Kind.EXPORT), "export_for_training": _function(Kind.EXPORT)},
+    "torch.export": dict.fromkeys(("export", "export_for_training", "draft_export"), _function(Kind.EXPORT)),
     "torch.export.exported_program": {
         "ExportedProgram.run_decompositions": _function(Kind.OPAQUE),
         "ExportedProgram.module": _unlift,
@@ -120,7 +160,17 @@ _SITES: dict[str, dict[str, _Hook]] = {
     "executorch.exir.passes.constant_prop_pass": {"constant_prop_pass": _PASS},
     "executorch.exir.passes.convert_constant_dim_order_pass": {"convert_constant_dim_order_pass": _PASS},
     "executorch.exir.passes.memory_planning_pass": {"MemoryPlanningPass.run": _object(Kind.PASS)},
-    "executorch.exir.backend.partitioner": {"Partitioner.__call__": _object(Kind.PARTITIONER)},
+    "executorch.exir.backend.partitioner": {"Partitioner.__call__": _partitioner},
+    "executorch.exir.backend.utils": {
+        "WhyNoPartition.__call__": _report,
+        "WhyNoPartitionReporter.report_reject": _report,
+    },
+    "executorch.backends.vulkan.partitioner.vulkan_partitioner": {
+        "VulkanSupportedOperators.log_skip": _report
+    },
+    "executorch.backends.apple.coreml.partition.coreml_partitioner": {
+        "_OperatorsSupportedForCoreMLBackend.log_once": _report
+    },
     "executorch.exir.backend.backend_api": {"to_backend": _PIPELINE},
     "executorch.exir.program._program": {
         "to_edge": _PIPELINE,
@@ -145,6 +195,8 @@ _SITES: dict[str, dict[str, _Hook]] = {
 _OVERRIDES: dict[str, dict[str, _Hook]] = {
     "torch.fx.passes.infra.pass_base": {"PassBase.__call__": _object(Kind.PASS)},
     "executorch.exir.pass_base": {"ExportedProgramPassBase.__call__": _object(Kind.PASS)},
+    "torch.fx.passes.operator_support": {"OperatorSupportBase.is_node_supported": _node_check},
+    "executorch.exir.backend.partitioner": {"Partitioner.ops_to_not_decompose": _preserved},
     "executorch.exir.backend.backend_details": {
         "BackendDetails.preprocess": _backend,
         "BackendDetails.preprocess_multimethod": _backend,

@@ -14,6 +14,8 @@ def unwrapped(step: Any) -> Any:
             step = step.func
         elif inspect.isfunction(step) and getattr(step, "__wrapped__", step) is not step:
             step = vars(step)["__wrapped__"]
+        elif type(step).__name__ == "_ExportedProgramGraphPassAdapter":  # Arm's
+            step = step.graph_pass
         else:
             return step
 

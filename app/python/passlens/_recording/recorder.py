@@ -22,6 +22,7 @@ from torch.export import ExportedProgram
 
 from passlens._recording import outcomes
 from passlens._recording.accuracy import Settings
+from passlens._recording.refusals import Hearing, Refusals
 from passlens._recording.subjects import Subject, subjects_of
 from passlens._recording.track import BETWEEN, Track, Tracks
 from passlens._recording.writer import Writer
@@ -51,6 +52,7 @@ class Call:
     graphs: list[fx.Graph] = field(default_factory=list)  # its own, and the latest result of a pass inside it
     started: list[Track] = field(default_factory=list)  # the partitions that end with it
     nested_seconds: float = 0.0
+    hearing: Hearing | None = None  # what a partitioner said
 
 
 class _Thread(threading.local):
@@ -61,6 +63,7 @@ class _Thread(threading.local):
 
 class Recorder:
     def __init__(self, writer: Writer, settings: Settings | None) -> None:
+        self.refusals = Refusals()
         self._writer = writer
         self._tracks = Tracks(writer, settings)
         self._thread = _Thread()
@@ -188,7 +191,8 @@ class Recorder:
     def _track_of(self, call: Call, subject: Subject) -> Track:
         owner = self._tracks.owners.get(subject.graph)
         if call.kind is Kind.BACKEND and (owner is None or owner in self._tracks.programs):
-            call.started.append(self._tracks.new_partition(call.name.partition(".")[0], subject))
+            around = self._candidates() if self._parent() else []
+            call.started.append(self._tracks.new_partition(call.name.partition(".")[0], subject, around))
             return call.started[-1]
         return self._tracks.find(subject, self._candidates())
 
@@ -211,7 +215,9 @@ class Recorder:
             self._thread.reported = error
             details["error"] = outcomes.failure(error)
         if call.kind is Kind.PARTITIONER and not error:
-            details["verdicts"] = outcomes.verdicts(result)
+            details |= outcomes.partitioning(call.step, result, self.refusals, call.hearing)
+        if call.kind is Kind.EXPORT:
+            details["root"] = True
         for key, track in call.tracks.items():
             after = results.get(key)
             if after is None and call.kind is Kind.PASS and call.graphs[-1] is call.subjects[key].graph:

@@ -1,8 +1,11 @@
 """Runs one stage and keeps each node's value. Weights, inputs and random generators stay as they were."""
 
 import copy
+import functools
+import re
 import warnings
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +18,7 @@ from torch.utils import _pytree as pytree
 from torch.utils._python_dispatch import _disable_current_modes
 
 from passlens._recording import spelling
+from passlens._recording.origins import ancestors
 from passlens._recording.subjects import Signature, Subject
 
 
@@ -61,6 +65,8 @@ def refuse_lowered(graph: fx.Graph) -> None:
                 raise CannotRun("Not run: part of the graph is delegated to a backend.")
             if target.endswith("exir.memory.alloc"):
                 raise CannotRun("Not run: the operators are out-variants.")
+            if node.meta.get("input_qparams") or node.meta.get("output_qparams"):
+                raise CannotRun("Not run: the backend has moved the quantization into node.meta.")
 
 
 def checksum(subject: Subject, signature: Signature) -> int:
@@ -81,9 +87,10 @@ def checksum(subject: Subject, signature: Signature) -> int:
     return total
 
 
-def run(subject: Subject, signature: Signature, inputs: list[Any]) -> Run:
+def run(subject: Subject, signature: Signature, inputs: list[Any], before: Run | None = None) -> Run:
+    """Values that lie on the edge between two integers are rounded as they were in `before`."""
     arguments = [_private(value) for value in signature.arguments(subject.graph, inputs)]
-    interpreter = _Interpreter(subject)
+    interpreter = _Interpreter(subject, before)
     interpreter.run(*arguments, enable_io_processing=False)
     return Run(interpreter.evaluated, signature.user_outputs(interpreter.outputs))
 
@@ -95,12 +102,17 @@ def _private(value: Any) -> Any:
 
 
 class _Interpreter(fx.Interpreter):
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, before: Run | None) -> None:
         super().__init__(torch.nn.Module() if subject.module is None else subject.module, graph=subject.graph)
         self.extra_traceback = False
         self.evaluated: dict[str, Evaluated] = {}
         self.outputs: list[tuple[str | None, Any]] = []
         self._attributes: dict[str, Any] = {}
+        self._rounded: dict[Any, list[tuple[Any, Any]]] = defaultdict(list)  # by shape: floats and integers
+        nodes = before.nodes if before else {}
+        for node in nodes.values():
+            if quantizes(node.target) and node.inputs:
+                self._rounded[node.value.shape].append((nodes[node.inputs[0]].value, node.value))
 
     def fetch_attr(self, target: str) -> Any:
         if target not in self._attributes:
@@ -125,15 +137,30 @@ class _Interpreter(fx.Interpreter):
         # XNNPACK erases an activation, and notes its bounds on the node before it.
         if (bounds := n.meta.get("XNN_FUSED_ACTIVATION")) is not None:
             value = value.clamp(float(bounds.output_min), float(bounds.output_max))
+        if quantizes(spelling.target(n.target)) and n.all_input_nodes:
+            value = self._as_before(self.env[n.all_input_nodes[0]], value)
         inputs = [source.name for source in n.all_input_nodes]
         # A copy, because a later node may work in place.
         self.evaluated[n.name] = Evaluated(spelling.target(n.target), _origin(n), inputs, cloned(value))
         return value
 
+    def _as_before(self, floats: torch.Tensor, integers: torch.Tensor) -> torch.Tensor:
+        """A float's last bit can move an integer by one, and the next layers would amplify that."""
+        for old_floats, old in self._rounded.get(integers.shape, ()):
+            if old.dtype == integers.dtype and old_floats.dtype == floats.dtype and old.numel():
+                allowed = max(1e-5, 2 * torch.finfo(floats.dtype).eps) * old_floats.abs().max()
+                if (old_floats - floats).abs().max() <= allowed and (
+                    old.int() - integers.int()
+                ).abs().max() <= 1:
+                    return torch.empty_like(integers).copy_(old)
+        return integers
+
+
+@functools.cache
+def quantizes(target: str) -> bool:
+    return re.search(r"(quantized_decomposed|torchao)\.quantize_(per|affine)", target) is not None
+
 
 def _origin(node: fx.Node) -> str | None:
     """The name that the node's oldest known ancestor had."""
-    sources, name = node.meta.get("from_node"), None
-    while sources:
-        name, sources = getattr(sources[0], "name", None), getattr(sources[0], "from_node", None)
-    return name
+    return next((entry.name for entry in reversed(list(ancestors(node)))), None)

@@ -2,10 +2,13 @@
 
 import argparse
 import runpy
+import shlex
+import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+from passlens._programs import Error, find
 from passlens._recording import ATOL, RTOL, record
 
 
@@ -24,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run_script(options: argparse.Namespace) -> int:
     script, output = options.script, options.output
-    with ExitStack() as scope:
+    with ExitStack() as summary, ExitStack() as scope:  # the summary comes once the file is complete
         try:
             if not script.is_file():
                 raise ValueError(f"{script}: no such file")
@@ -36,9 +39,22 @@ def run_script(options: argparse.Namespace) -> int:
         except (OSError, ValueError) as error:
             print(f"passlens: {error}", file=sys.stderr)
             return 2
-        scope.callback(print, f"passlens: recorded {output}", file=sys.stderr)
+        summary.callback(_explain, output.absolute(), output)
         # What `python SCRIPT` would set.
         sys.argv = [str(script), *options.arguments]
         sys.path[0] = str(script.resolve().parent)
         runpy.run_path(str(script), run_name="__main__")
     return 0
+
+
+def _explain(path: Path, shown: Path) -> None:
+    """Prints to standard error, because standard output belongs to the script."""
+    sys.stdout.flush()
+    print(f"passlens: recorded {shown}", file=sys.stderr)
+    try:
+        command = [find("passlens-cli"), "explain", str(path)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
+        print(f"\n{done.stdout}{done.stderr}", end="", file=sys.stderr)
+    except (Error, OSError):
+        advice = f"Install it, then run `passlens-cli explain {shlex.quote(str(shown))}` for the findings."
+        print(f"passlens: passlens-cli was not found. {advice}", file=sys.stderr)

@@ -8,8 +8,9 @@ from torch import fx
 from torch.export import ExportedProgram
 
 from passlens._recording.accuracy import Accuracy, Settings
+from passlens._recording.origins import Origins
 from passlens._recording.subjects import Subject, signature_of
-from passlens._recording.writer import Graphs, Writer
+from passlens._recording.writer import Capture, Graphs, Writer
 
 INPUT = "(input)"
 BETWEEN = "(between passes)"
@@ -19,7 +20,10 @@ class Track:
     def __init__(self, name: str, writer: Writer, accuracy: Accuracy | None) -> None:
         self.name = name
         self.accuracy = accuracy
-        self.graphs: Graphs | None = None  # of the last stage
+        self.origins = Origins()
+        self.latest: Capture | None = None  # of the last stage
+        self._handles: list[Any] = []
+        self._partitions: dict[tuple[str, ...], str] = {}
         self._writer = writer
         self._program: ExportedProgram | None = None
         self._spares: list[ExportedProgram] = []
@@ -33,50 +37,70 @@ class Track:
     def release(self) -> None:
         """Lets go of the weights and activations, once no more stages can come."""
         self._program, self._spares, self.accuracy = None, [], None
+        self.origins = Origins()
+
+    def adopt(self, partition: "Track", backend: str, subject: Subject) -> None:
+        partition.origins = Origins(self.origins.root)
+        self._partitions[_partition_key(backend, subject.graph)] = partition.name
 
     def holds(self, subject: Subject) -> bool:
         programs = [subject.program] if subject.program else self._programs()
-        return self._writer.capture(subject, signature_of(subject.graph, programs)) == self.graphs
+        capture = self._writer.capture(subject, signature_of(subject.graph, programs))
+        return self.latest is not None and capture.texts == self.latest.texts
 
     def catch_up(self, subject: Subject, name: str, source: str | None = None) -> bool:
         """Writes a stage if the graph or its results differ from the last one's. Says whether it did."""
-        graphs, accuracy = self._examine(subject)
-        if graphs is None and not (accuracy and accuracy.get("exceeds")):
-            return False
-        if self.graphs is None:
+        if self.latest is None:
             name, source = INPUT, None
-        self._write(name, graphs, {"source": source, "accuracy": accuracy})
+        graphs, details = self._examine(subject, is_stage=False)
+        if graphs is None and not (details["accuracy"] or {}).get("exceeds"):
+            return False
+        self._writer.stage(name, self.name, graphs, {"source": source} | details)
         return True
 
     def stage(self, name: str, subject: Subject | None, details: dict[str, Any]) -> None:
         """Without a subject, the graph stays that of the last stage."""
+        graphs = None
         if subject is not None:
-            graphs, accuracy = self._examine(subject)
-        else:
-            graphs, accuracy = None, (self.accuracy.unchanged or None) if self.accuracy else None
-        if graphs is None and self.graphs is None:
+            graphs, more = self._examine(subject, is_root=bool(details.get("root")))
+        elif self.latest is None:
             # The export itself failed. A track must start with a graph, so it gets an empty one.
             empty = fx.Graph()
             empty.output(())
-            graphs = self._writer.capture(Subject(empty), signature_of(empty, []))
-            self._writer.stage(name, self.name, graphs, details)
+            capture = self._writer.capture(Subject(empty), signature_of(empty, []))
+            graphs, more = self._writer.index(capture, {}, self._track_of), {"root": True}
         else:
-            self._write(name, graphs, details | {"accuracy": accuracy})
+            more = {"root": None, "accuracy": (self.accuracy.unchanged or None) if self.accuracy else None}
+        self._writer.stage(name, self.name, graphs, details | more)
 
     def _programs(self) -> list[ExportedProgram]:
         return [self._program, *self._spares] if self._program else self._spares
 
-    def _examine(self, subject: Subject) -> tuple[Graphs | None, dict[str, Any] | None]:
+    def _examine(
+        self, subject: Subject, *, is_stage: bool = True, is_root: bool = False
+    ) -> tuple[Graphs | None, dict[str, Any]]:
+        """The graphs to write, if any, and the keys that come with them."""
         self.learn(subject.program)
         signature = signature_of(subject.graph, self._programs())
-        graphs = self._writer.capture(subject, signature)
-        changed = graphs != self.graphs
+        capture, is_first = self._writer.capture(subject, signature), self.latest is None
+        changed = self.latest is None or capture.texts != self.latest.texts
+        origins = self.origins.follow(capture.graphs, signature, same=not changed)
+        graphs, handles = None, capture.handles()
+        if changed or is_root or (is_stage and handles != self._handles):
+            graphs, self._handles = self._writer.index(capture, origins, self._track_of), handles
+        self.latest = capture
+        if is_root or self.origins.root is None:
+            self.origins.restart(capture.graphs, signature)
         accuracy = self.accuracy.measure(subject, signature, changed=changed) if self.accuracy else None
-        return graphs if changed else None, accuracy
+        return graphs, {"root": is_root or is_first or None, "accuracy": accuracy}
 
-    def _write(self, name: str, graphs: Graphs | None, details: dict[str, Any]) -> None:
-        self._writer.stage(name, self.name, graphs, details)
-        self.graphs = graphs or self.graphs
+    def _track_of(self, lowered: Any) -> str | None:
+        return self._partitions.get(_partition_key(lowered.backend_id, lowered.original_module.graph))
+
+
+def _partition_key(backend: str, graph: fx.Graph) -> tuple[str, ...]:
+    """A backend gets a copy of the partition, and the lowered module keeps the original."""
+    return (backend, *(node.name for node in graph.nodes))
 
 
 class Tracks:
@@ -103,19 +127,29 @@ class Tracks:
         return next((track for track in reversed(candidates) if track.holds(subject)), candidates[-1])
 
     def new_program(self) -> Track:
-        if self.programs and self.programs[-1].graphs is None:  # its export failed
+        if self.programs and self.programs[-1].latest is None:  # its export failed
             return self.programs[-1]
         name = f"program {len(self.programs) + 1}" if self.programs else "main"
         inputs = self._settings.inputs if self._settings and not self.programs else None
         self.programs.append(self._track(name, inputs))
         return self.programs[-1]
 
-    def new_partition(self, backend: str, subject: Subject) -> Track:
+    def new_partition(self, backend: str, subject: Subject, around: list[Track]) -> Track:
+        """`around` are the tracks of the call that lowers the partition."""
         self._partitions[backend] += 1
         names = list(map(str, subject.program.graph_signature.user_inputs)) if subject.program else []
         found = (track.accuracy.inputs_for(names) for track in reversed(self.programs) if track.accuracy)
         inputs = next((values for values in found if values is not None), None)
-        return self._track(f"{backend} partition {self._partitions[backend]}", inputs)
+        partition = self._track(f"{backend} partition {self._partitions[backend]}", inputs)
+
+        def shared_nodes(model: Track) -> int:
+            root = model.origins.root
+            return sum(root.trace(node) is not None for node in subject.graph.nodes) if root else 0
+
+        model = max(reversed(self.programs), key=shared_nodes, default=None)
+        if model is not None and (shared_nodes(model) or model in around):
+            model.adopt(partition, backend, subject)
+        return partition
 
     def _track(self, name: str, inputs: Any) -> Track:
         return Track(name, self._writer, Accuracy(self._settings, inputs) if self._settings else None)

@@ -1,8 +1,9 @@
 """The file: its lines, and the two tables that let equal strings and nodes be written once."""
 
 import json
+from collections.abc import Callable
 from json.encoder import encode_basestring_ascii as quote
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import fx
@@ -22,6 +23,17 @@ _INPUT_KINDS = {
     InputKind.CONSTANT_TENSOR: "constant",
     InputKind.CUSTOM_OBJ: "constant",
 }
+
+
+class Capture(NamedTuple):
+    """A graph and those nested in it. Two captures read the same if their `texts` are equal."""
+
+    graphs: list[fx.Graph]
+    texts: list[tuple[str, list[str]]]  # for each graph its path, and each node's JSON without the last brace
+    lowered: dict[fx.Node, Any]  # the lowered modules, by their `get_attr`
+
+    def handles(self) -> list[Any]:
+        return [node.meta.get("debug_handle") for graph in self.graphs for node in graph.nodes]
 
 
 class _Table:
@@ -47,6 +59,10 @@ class Writer:
     def begin(self, name: str, track: str) -> None:
         self._file.add_line(json.dumps({"begin": name, "track": track}))
 
+    def line(self, fields: dict[str, Any]) -> None:
+        """Adds a line that is not a stage."""
+        self._file.add_line(json.dumps(fields, separators=(",", ":")))
+
     def stage(self, name: str, track: str, graphs: Graphs | None, details: dict[str, Any]) -> None:
         fields = {"stage": name, "track": track} | {key: v for key, v in details.items() if v is not None}
         if graphs is not None:
@@ -61,19 +77,43 @@ class Writer:
         self._nodes.unwritten.clear()
         self._file.replace_earlier()
 
-    def capture(self, subject: Subject, signature: Signature) -> Graphs:
-        """The graph and those nested in it, as indices into the node table."""
-        graphs: Graphs = []
+    def capture(self, subject: Subject, signature: Signature) -> Capture:
+        capture = Capture([], [], {})
         pending = [("", subject.graph, subject.module)]
         while pending:
             path, graph, module = pending.pop()
             lifted = {} if path else signature.lifted
-            graphs.append((path or "main", [self._node(node, lifted.get(node.name)) for node in graph.nodes]))
-            for name, child in reversed(_nested(graph, module).items()):
-                pending.append((f"{path}.{name}" if path else name, child.graph, child))
-        return graphs
+            capture.graphs.append(graph)
+            capture.texts.append((path or "main", [self._node(n, lifted.get(n.name)) for n in graph.nodes]))
+            held = _attributes(graph, module)
+            capture.lowered.update({node: v for node, v in held.items() if hasattr(v, "processed_bytes")})
+            nested = {node.target: value for node, value in held.items() if isinstance(value, fx.GraphModule)}
+            for name, child in reversed(nested.items()):
+                pending.append((f"{path}.{name}" if path else str(name), child.graph, child))
+        return capture
 
-    def _node(self, node: fx.Node, spec: InputSpec | None) -> int:
+    def index(
+        self, capture: Capture, origins: dict[fx.Node, str], track_of: Callable[[Any], str | None]
+    ) -> Graphs:
+        """Completes each node with where it comes from, and enters it in the node table."""
+
+        def completed(node: fx.Node, text: str) -> int:
+            if origin := origins.get(node):
+                text += f',"origin":{quote(origin)}'
+            if type(handle := node.meta.get("debug_handle")) is int:
+                text += f',"handle":{handle}'
+            if (lowered := capture.lowered.get(node)) is not None:
+                text += f',"backend":{quote(lowered.backend_id)}'
+                if track := track_of(lowered):
+                    text += f',"track":{quote(track)}'
+            return self._nodes.index(text + "}")
+
+        return [
+            (path, list(map(completed, graph.nodes, texts)))
+            for graph, (path, texts) in zip(capture.graphs, capture.texts, strict=True)
+        ]
+
+    def _node(self, node: fx.Node, spec: InputSpec | None) -> str:
         text = (
             f'{{"name":{quote(node.name)},"op":"{node.op}","target":{quote(spelling.target(node.target))},'
             f'"args":{spelling.argument(node.args)},"kwargs":{spelling.mapping(node.kwargs)}'
@@ -87,16 +127,15 @@ class Writer:
                 text += f',"modules":{self._strings.index(spelling.module_stack(stack))}'
         if spec is not None and spec.kind in _INPUT_KINDS:
             text += f',"input":"{_INPUT_KINDS[spec.kind]}","attribute":{quote(spec.target or "")}'
-        return self._nodes.index(text + "}")
+        return text
 
 
-def _nested(graph: fx.Graph, module: fx.GraphModule | None) -> dict[str, fx.GraphModule]:
+def _attributes(graph: fx.Graph, module: fx.GraphModule | None) -> dict[fx.Node, Any]:
     found = {}
     for node in graph.nodes:
         if node.op in ("get_attr", "call_module"):
             value: Any = module
             for part in node.target.split("."):
                 value = getattr(value, part, None)
-            if isinstance(value, fx.GraphModule):
-                found[node.target] = value
+            found[node] = value
     return found

@@ -1,0 +1,131 @@
+"""Finds the node of the export that each node of a later stage comes from.
+
+A *root* is a stage that is an export, or a model's first stage. PyTorch links each node to its ancestors in
+`from_node`, as a name and the `id()` of a graph. Where a pass drops that link, a node is still known if it
+is the same object as in the stage before, has the same debug handle, or is a weight or an input. Anything
+else has no origin: matching by structure is the reader's job.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from torch import fx
+
+from passlens._recording.subjects import Signature
+
+
+def ancestors(node: fx.Node) -> Iterator[Any]:
+    """The node's `NodeSource` entries, from the newest to the oldest."""
+    sources = node.meta.get("from_node")
+    while sources and hasattr(sources[0], "graph_id"):
+        yield sources[0]
+        sources = sources[0].from_node
+
+
+class Root:
+    """The latest root of one model. It holds what it knows by `id()`, so that no id is used again."""
+
+    def __init__(self, graphs: list[fx.Graph], signature: Signature) -> None:
+        inner = [node for graph in graphs[1:] for node in graph.nodes if node.op.startswith("call_")]
+        top = [node for node in graphs[0].nodes if node.op != "output"]
+        uses = Counter(node.name for node in top + inner)
+        # An origin is a bare name, so a node of a nested graph is one only if its name is unique.
+        self.names = {node: node.name for node in top + [node for node in inner if uses[node.name] == 1]}
+        self.inputs = {key: node.name for node in top if (key := _input_key(node, signature))}
+        self._graphs: dict[int, tuple[fx.Graph, dict[str, str]]] = {}
+        for graph in graphs:
+            self.add_copy(graph, self.names)
+        # A copy of a root's node has no entry for that node, but shares the node's own newest entry.
+        newest = {node: entry for node in self.names for entry in [next(ancestors(node), None)] if entry}
+        shared = Counter(map(id, newest.values()))
+        self._entries: dict[int, tuple[Any, str | None]] = {
+            id(entry): (entry, node.name if shared[id(entry)] == 1 else None)
+            for node, entry in newest.items()
+        }
+
+    def add_copy(self, graph: fx.Graph, origins: dict[fx.Node, str]) -> None:
+        names = {node.name: origins[node] for node in graph.nodes if node in origins}
+        self._graphs.setdefault(id(graph), (graph, names))
+
+    def trace(self, node: fx.Node) -> str | None:
+        """Each pass makes the chain of entries longer, so each entry's answer is kept."""
+        origin, walked = None, []
+        for entry in ancestors(node):
+            if known := self._entries.get(id(entry)):
+                origin = known[1]
+                break
+            walked.append(entry)
+            if (graph := self._graphs.get(entry.graph_id)) and (origin := graph[1].get(entry.name)):
+                break
+        for entry in walked:
+            self._entries[id(entry)] = (entry, origin)
+        return origin
+
+
+class Origins:
+    """Follows one track. A partition's track shares the root of its model."""
+
+    def __init__(self, root: Root | None = None) -> None:
+        self.root = root
+        self.latest: dict[fx.Node, str] = {}
+        self._nodes: list[fx.Node] = []
+        self._handles: dict[int, str | None] = {}
+
+    def restart(self, graphs: list[fx.Graph], signature: Signature) -> None:
+        self.root = Root(graphs, signature)
+        self._remember([node for graph in graphs for node in graph.nodes], self.root.names)
+
+    def follow(self, graphs: list[fx.Graph], signature: Signature, *, same: bool) -> dict[fx.Node, str]:
+        """`same` says that the nodes read exactly as those of the last call did."""
+        nodes = [node for graph in graphs for node in graph.nodes]
+        if self.root is None or (same and nodes == self._nodes):
+            return self.latest
+        self._notice_renamed_inputs(graphs[0], signature, self.root)
+        found: dict[fx.Node, str] = {}
+        is_copy = False
+        for node, twin in zip(nodes, self._nodes if same else nodes, strict=True):
+            key = _input_key(node, signature) if node.graph is graphs[0] else None
+            origin = self.root.inputs.get(key) if key else None
+            origin = origin or self.root.trace(node) or self.latest.get(node) or self._by_handle(node)
+            if origin is None and (origin := self.latest.get(twin)):
+                is_copy |= node.op.startswith("call_")
+            if origin and node.op != "output":
+                found[node] = origin
+        if is_copy:  # later entries will lead to this graph, and no further
+            for graph in graphs:
+                self.root.add_copy(graph, found)
+        self._remember(nodes, found)
+        return found
+
+    def _notice_renamed_inputs(self, graph: fx.Graph, signature: Signature, root: Root) -> None:
+        """Tracing again turns a name such as `input` into `input_1`, and keeps no link."""
+        old = [
+            node for node in self._nodes if ("input", node.name) in root.inputs and node.op == "placeholder"
+        ]
+        new = [node for node in graph.nodes if node.op == "placeholder" and node.name not in signature.lifted]
+        for before, after in zip(old, new, strict=False):
+            if len(old) == len(new) and after.name.startswith(f"{before.name}_"):
+                root.inputs.setdefault(("input", after.name), root.inputs["input", before.name])
+
+    def _by_handle(self, node: fx.Node) -> str | None:
+        # A delegate's call gets the next free handle, which a node inside the delegate may have had.
+        origin = self._handles.get(node.meta.get("debug_handle", 0))
+        return None if origin is None or "call_delegate" in str(node.target) else origin
+
+    def _remember(self, nodes: list[fx.Node], origins: dict[fx.Node, str]) -> None:
+        self._nodes, self.latest, self._handles = nodes, origins, {}
+        for node in nodes:
+            if handle := node.meta.get("debug_handle"):
+                origin = origins.get(node)
+                self._handles[handle] = origin if self._handles.get(handle, origin) == origin else None
+
+
+def _input_key(node: fx.Node, signature: Signature) -> tuple[str, str] | None:
+    """A weight goes by its path in the model, lifted or not. Export numbers nameless constants anew."""
+    if node.op == "placeholder" and node.name not in signature.lifted:
+        return ("input", node.name)
+    if node.op not in ("placeholder", "get_attr"):
+        return None
+    path = str(node.target if node.op == "get_attr" else signature.lifted[node.name].target)
+    return None if "lifted_tensor" in path or "_tensor_constant" in path else ("weight", path)
