@@ -1,4 +1,4 @@
-"""`python -m passlens record SCRIPT` and `python -m passlens verify BEFORE.pt2 AFTER.pt2`"""
+"""`python -m passlens record`, `verify`, `extract` and `reduce`"""
 
 import argparse
 import sys
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from passlens._loading import BadInput
 from passlens._recording import script
+from passlens._repro import commands as repro
 from passlens._verify import TOLERANCE, compare_files
 
 
@@ -22,14 +23,21 @@ def main() -> int:
     )
     verify.add_argument("before", type=Path, metavar="BEFORE.pt2")
     verify.add_argument("after", type=Path, metavar="AFTER.pt2")
+    repro.add_extract_arguments(commands.add_parser("extract", help="save some nodes as a program"))
+    repro.add_reduce_arguments(commands.add_parser("reduce", help="shrink a program while a command fails"))
     arguments = parser.parse_args()
     if arguments.command == "record":
         return script.run_script(arguments)
     try:
-        comparisons = compare_files(arguments.before, arguments.after)
+        actions = {"verify": _verify, "extract": repro.run_extract, "reduce": repro.run_reduce}
+        return actions[arguments.command](arguments)
     except BadInput as error:
         print(f"passlens: {error}", file=sys.stderr)
         return 2
+
+
+def _verify(options: argparse.Namespace) -> int:
+    comparisons = compare_files(options.before, options.after)
     for number, comparison in enumerate(comparisons):
         print(f"output {number}: {comparison.text}{'' if comparison.agrees else ' (DIFFERS)'}")
     return 0 if all(comparison.agrees for comparison in comparisons) else 1

@@ -1,7 +1,8 @@
 """Records the graph after each pass of an export. docs/recording.md describes the file.
 
 `hooks` says which calls are passes, `recorder` decides what each call writes, `track` holds one graph's
-sequence of stages, and `accuracy` runs them.
+sequence of stages, and `accuracy` runs them. `diagnosis` adds findings, from `exports`, `quantization` and
+`runtime`.
 """
 
 import os
@@ -27,6 +28,7 @@ def record(
     path: str | os.PathLike[str],
     *,
     accuracy: bool = False,
+    run: bool = False,
     inputs: Any = None,
     rtol: float = RTOL,
     atol: float = ATOL,
@@ -35,14 +37,18 @@ def record(
 
     With `accuracy`, each stage also runs on the example inputs, or on the tuple `inputs` if that is given. A
     pass is reported if it moves an output by more than `atol + rtol * output.abs().max()`.
+
+    With `run`, each program that `to_executorch` builds runs in ExecuTorch's runtime, in another process. Its
+    times are recorded, and so is the node at which it fails or computes other values than its graph.
     """
     if not (rtol >= 0 and atol >= 0):
         raise ValueError(f"rtol and atol must not be negative, but are {rtol} and {atol}")
-    if inputs is not None and not accuracy:
-        raise ValueError("inputs are only used with accuracy=True")
+    if inputs is not None and not (accuracy or run):
+        raise ValueError("inputs are only used with accuracy=True or run=True")
     with ExitStack() as undo:
         file = undo.enter_context(closing(Destination(path)))
-        recorder = Recorder(Writer(file), Settings(inputs, rtol, atol) if accuracy else None)
+        recorder = Recorder(Writer(file), Settings(inputs, rtol, atol, accuracy, run))
+        undo.callback(recorder.close)
         _open.append(recorder)
         undo.callback(_open.remove, recorder)
         install(undo, recorder)

@@ -4,8 +4,10 @@ import math
 from typing import Any, NamedTuple
 
 import torch
+from torch import fx
 from torch.utils import _pytree as pytree
 
+from passlens._execution import cloned, isolated
 from passlens._recording import running
 from passlens._recording.pairing import pair
 from passlens._recording.running import CannotRun, Run
@@ -17,6 +19,8 @@ class Settings(NamedTuple):
     inputs: Any
     rtol: float
     atol: float
+    accuracy: bool
+    run: bool
 
 
 class _Difference(NamedTuple):
@@ -30,7 +34,7 @@ class Accuracy:
 
     def __init__(self, settings: Settings, inputs: Any) -> None:
         self._settings = settings
-        self._inputs = None if inputs is None else running.cloned(inputs)
+        self._inputs = None if inputs is None else cloned(inputs)
         self._reference: list[Any] | None = None
         self._previous: Run | None = None
         self._weights: int | None = None
@@ -41,9 +45,16 @@ class Accuracy:
         nodes = self._previous.nodes if self._previous else {}
         return [nodes[name].value for name in names] if all(name in nodes for name in names) else None
 
+    def inputs_of(self, graph: fx.Graph) -> list[Any] | None:
+        """For a graph whose weights are not lifted. None if the example inputs do not fit."""
+        try:
+            return self._arguments(Subject(graph), Signature(None, {}))
+        except CannotRun:
+            return None
+
     def measure(self, subject: Subject, signature: Signature, *, changed: bool) -> dict[str, Any]:
         try:
-            with running.isolated():
+            with isolated():
                 running.refuse_lowered(subject.graph)
                 weights = running.checksum(subject, signature)
                 if not changed and weights == self._weights:
@@ -60,7 +71,7 @@ class Accuracy:
 
     def _arguments(self, subject: Subject, signature: Signature) -> list[Any]:
         if self._inputs is None and signature.program and signature.program.example_inputs is not None:
-            self._inputs = running.cloned(pytree.tree_leaves(signature.program.example_inputs))
+            self._inputs = cloned(pytree.tree_leaves(signature.program.example_inputs))
         if self._inputs is None:
             raise CannotRun("Not run: there are no example inputs. Give record() some with inputs=(...).")
         placeholders = [node for node in subject.graph.nodes if node.op == "placeholder"]

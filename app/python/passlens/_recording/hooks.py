@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from torch.nn import Module
 
 from passlens._recording.arrivals import for_each_subclass, when_loaded
+from passlens._recording.calls import Call, Kind
 from passlens._recording.naming import describe, function_location, unwrapped
-from passlens._recording.recorder import Call, Kind, Recorder
+from passlens._recording.recorder import Recorder
 from passlens._recording.subjects import subjects_of
 from passlens._swap import Function, swap_function
 
@@ -100,6 +101,22 @@ def _backend(site: _Site, original: Function, /, *args: Any, **kwargs: Any) -> A
     return site.recorder.observe(call, functools.partial(original, *args, **kwargs))
 
 
+def _export(site: _Site, original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    call = Call(Kind.EXPORT, site.name, site.source, _graph_argument(args, kwargs))
+    call.dynamic_shapes = kwargs.get("dynamic_shapes")
+    return site.recorder.observe(call, functools.partial(original, *args, **kwargs))
+
+
+def _shapes_changed(site: _Site, original: Function, environment: Any, /) -> Any:
+    site.recorder.note_shapes(environment)
+    return original(environment)
+
+
+def _folding(site: _Site, original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    site.recorder.note_folding(_graph_argument(args, kwargs))
+    return original(*args, **kwargs)
+
+
 def _partitioner(site: _Site, original: Function, step: Any, /, *args: Any, **kwargs: Any) -> Any:
     with site.recorder.refusals.listening() as hearing:
         call = Call(Kind.PARTITIONER, *describe(step), _graph_argument(args, kwargs), step, hearing=hearing)
@@ -142,15 +159,18 @@ def _preserved(site: _Site, original: Function, step: Any, /, *args: Any, **kwar
 
 _PASS = _function(Kind.PASS)
 _PIPELINE = _function(Kind.PIPELINE)
-_PT2E = dict.fromkeys(("prepare_pt2e", "prepare_qat_pt2e", "convert_pt2e"), _PASS)
+_PT2E = dict.fromkeys(("prepare_pt2e", "prepare_qat_pt2e", "convert_pt2e"), _PASS) | {
+    "constant_fold": _folding
+}
 
 _SITES: dict[str, dict[str, _Hook]] = {
-    "torch.export": dict.fromkeys(("export", "export_for_training", "draft_export"), _function(Kind.EXPORT)),
+    "torch.export": dict.fromkeys(("export", "export_for_training", "draft_export"), _export),
     "torch.export.exported_program": {
         "ExportedProgram.run_decompositions": _function(Kind.OPAQUE),
         "ExportedProgram.module": _unlift,
     },
     "torch.fx.passes.infra.pass_base": {"PassBase.__call__": _object(Kind.PASS)},
+    "torch.fx.experimental.symbolic_shapes": {"ShapeEnv._update_version_counter": _shapes_changed},
     "torch.fx.passes.infra.pass_manager": {"PassManager.__call__": _manager},
     "torch.fx.passes.pass_manager": {"PassManager.__call__": _manager},
     "torch.ao.quantization.quantize_pt2e": _PT2E,

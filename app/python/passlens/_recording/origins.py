@@ -12,6 +12,7 @@ from typing import Any
 
 from torch import fx
 
+from passlens._execution import dequantizes, operator_name, quantizes
 from passlens._recording.subjects import Signature
 
 
@@ -33,6 +34,7 @@ class Root:
         # An origin is a bare name, so a node of a nested graph is one only if its name is unique.
         self.names = {node: node.name for node in top + [node for node in inner if uses[node.name] == 1]}
         self.inputs = {key: node.name for node in top if (key := _input_key(node, signature))}
+        self.floats: set[str] = set()  # the nodes that a quantizer has left in float
         self._graphs: dict[int, tuple[fx.Graph, dict[str, str]]] = {}
         for graph in graphs:
             self.add_copy(graph, self.names)
@@ -73,14 +75,31 @@ class Origins:
         self._handles: dict[int, str | None] = {}
 
     def restart(self, graphs: list[fx.Graph], signature: Signature) -> None:
+        floats = {node.name for node in self.latest if self.is_float(node)}
         self.root = Root(graphs, signature)
+        self.root.floats = floats
         self._remember([node for graph in graphs for node in graph.nodes], self.root.names)
 
-    def follow(self, graphs: list[fx.Graph], signature: Signature, *, same: bool) -> dict[fx.Node, str]:
+    def of(self, node: fx.Node) -> str | None:
+        """Also for a node of a graph that no stage holds."""
+        if node in self.latest or self.root is None:
+            return self.latest.get(node)
+        return self.root.trace(node)
+
+    def mark_floats(self, nodes: list[fx.Node]) -> None:
+        if self.root is not None:
+            self.root.floats = {self.latest[node] for node in nodes if node in self.latest}
+
+    def is_float(self, node: fx.Node) -> bool:
+        if self.root is None or self.latest.get(node) not in self.root.floats:
+            return False
+        return bool(name := operator_name(node)) and not quantizes(name) and not dequantizes(name)
+
+    def follow(self, graphs: list[fx.Graph], signature: Signature, *, same: bool) -> None:
         """`same` says that the nodes read exactly as those of the last call did."""
         nodes = [node for graph in graphs for node in graph.nodes]
         if self.root is None or (same and nodes == self._nodes):
-            return self.latest
+            return
         self._notice_renamed_inputs(graphs[0], signature, self.root)
         found: dict[fx.Node, str] = {}
         is_copy = False
@@ -96,7 +115,6 @@ class Origins:
             for graph in graphs:
                 self.root.add_copy(graph, found)
         self._remember(nodes, found)
-        return found
 
     def _notice_renamed_inputs(self, graph: fx.Graph, signature: Signature, root: Root) -> None:
         """Tracing again turns a name such as `input` into `input_1`, and keeps no link."""

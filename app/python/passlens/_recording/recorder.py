@@ -5,7 +5,6 @@ looks for. So each thread has a stack of the calls in progress, and a call's `Ki
 inside it are passes over the user's graph.
 """
 
-import enum
 import logging
 import os
 import sys
@@ -14,45 +13,21 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 from torch import fx, nn
 from torch.export import ExportedProgram
 
-from passlens._recording import outcomes
+from passlens._recording import exports, failures, outcomes
 from passlens._recording.accuracy import Settings
-from passlens._recording.refusals import Hearing, Refusals
+from passlens._recording.calls import Call, Kind
+from passlens._recording.diagnosis import BUILD, CONVERT, Diagnosis
+from passlens._recording.refusals import Refusals
 from passlens._recording.subjects import Subject, subjects_of
 from passlens._recording.track import BETWEEN, Track, Tracks
 from passlens._recording.writer import Writer
 
 _log = logging.getLogger("passlens")
-
-
-class Kind(enum.Enum):
-    PASS = enum.auto()  # those calls inside it count that continue with its graph
-    PIPELINE = enum.auto()  # all calls inside it count
-    BACKEND = enum.auto()  # a pipeline, each of whose graphs starts a track
-    EXPORT = enum.auto()  # no call inside it counts, nor inside the next three
-    OPAQUE = enum.auto()
-    PARTITIONER = enum.auto()
-    IGNORED = enum.auto()
-
-
-@dataclass
-class Call:
-    kind: Kind
-    name: str
-    source: str | None
-    argument: Any  # what holds the graph that goes in
-    step: Any = None  # the pass, if it is an object
-    subjects: dict[str, Subject] = field(default_factory=dict)
-    tracks: dict[str, Track] = field(default_factory=dict)
-    graphs: list[fx.Graph] = field(default_factory=list)  # its own, and the latest result of a pass inside it
-    started: list[Track] = field(default_factory=list)  # the partitions that end with it
-    nested_seconds: float = 0.0
-    hearing: Hearing | None = None  # what a partitioner said
 
 
 class _Thread(threading.local):
@@ -62,14 +37,19 @@ class _Thread(threading.local):
 
 
 class Recorder:
-    def __init__(self, writer: Writer, settings: Settings | None) -> None:
+    def __init__(self, writer: Writer, settings: Settings) -> None:
         self.refusals = Refusals()
         self._writer = writer
         self._tracks = Tracks(writer, settings)
+        self._diagnosis = Diagnosis(writer, settings)
         self._thread = _Thread()
         self._lock = threading.RLock()
         self._process = os.getpid()
         self._complaints: set[str] = set()
+
+    def close(self) -> None:
+        if os.getpid() == self._process:
+            self._diagnosis.close()
 
     def observe(self, call: Call, proceed: Callable[[], Any]) -> Any:
         """Returns or raises whatever `proceed` does."""
@@ -79,6 +59,8 @@ class Recorder:
         entered, counts = time.perf_counter(), False
         with self.guarded():
             counts = self._enter(call)
+            if counts and call.kind is not Kind.IGNORED:
+                self._diagnosis.before(call)
         if not counts:
             return proceed()
         result, error, started = None, None, time.perf_counter()
@@ -117,6 +99,21 @@ class Recorder:
                     track.learn(value)
                     for each in subjects_of(value if derived is None else derived).values():
                         self._tracks.assign(each, track)
+
+    def note_folding(self, module: Any) -> None:
+        """`convert_pt2e` is about to replace the float weights."""
+        calls = self._thread.calls
+        if calls and calls[-1].name == CONVERT and not self._is_muted():
+            call, started = calls[-1], time.perf_counter()
+            with self.guarded():
+                self._diagnosis.rank_layers(call, module)
+            call.nested_seconds += time.perf_counter() - started
+
+    def note_shapes(self, environment: Any) -> None:
+        calls = self._thread.calls
+        if calls and (call := calls[-1]).kind in (Kind.EXPORT, Kind.OPAQUE):
+            with self.guarded():
+                exports.note_fixings(environment, call.fixings)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -211,10 +208,11 @@ class Recorder:
         if len(results) == 1 == len(call.tracks):
             results = dict(zip(call.tracks, results.values(), strict=True))
         details: dict[str, Any] = {"source": call.source, "seconds": round(seconds / len(call.tracks), 6)}
-        if error and not outcomes.follows_from(error, self._thread.reported):
-            self._thread.reported = error
-            details["error"] = outcomes.failure(error)
-        if call.kind is Kind.PARTITIONER and not error:
+        is_news = error is not None and not any(
+            each is self._thread.reported for each in failures.causes(error)
+        )
+        self._thread.reported = error if is_news else self._thread.reported
+        if call.hearing is not None and not error:
             details |= outcomes.partitioning(call.step, result, self.refusals, call.hearing)
         if call.kind is Kind.EXPORT:
             details["root"] = True
@@ -226,14 +224,40 @@ class Recorder:
                 self._tracks.assign(after, track)
                 if parent := self._parent():
                     parent.graphs[len(parent.subjects) :] = [after.graph]
+            more: dict[str, Any] = {}
+            partial = None
+            if error is not None and is_news:
+                more, is_news = {"error": failures.failure(error)}, False
+                with self.guarded():
+                    partial, place = _place_of(error, call, track, after)
+                    more["error"] |= place
+            elif after is not None and not error:
+                with self.guarded():
+                    more = self._diagnosis.details(call, track, after)
             try:
-                track.stage(call.name, after, details)
+                track.stage(call.name, after, details | more, partial)
             except Exception:
-                track.stage(call.name, None, details)  # or the pass would seem to have killed the process
+                track.stage(
+                    call.name, None, details | more
+                )  # or the pass would seem to have killed the process
                 raise
-            details.pop("error", None)
         for track in call.started:
             track.release()
+        if call.name == BUILD and not error:
+            self._diagnosis.after_build(call, result)
+
+
+def _place_of(
+    error: BaseException, call: Call, track: Track, after: Subject | None
+) -> tuple[fx.Graph | None, dict[str, str]]:
+    """The graph of an export that failed, and the keys that say where a call failed."""
+    if call.kind is Kind.EXPORT:
+        partial, place = failures.place_in_export(error)
+        return (
+            (partial, place) if track.latest is None else (None, {k: place[k] for k in place if k != "node"})
+        )
+    graphs = [after.graph] if after else track.latest.graphs if track.latest else []
+    return None, failures.place_in_pass(error, graphs[0], track.origins) if graphs else {}
 
 
 def _serves_a_library(*, exports: bool) -> bool:

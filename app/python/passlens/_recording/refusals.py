@@ -16,6 +16,7 @@ from typing import Any
 
 from torch import fx
 
+from passlens._execution import operator_name
 from passlens._recording.origins import ancestors
 from passlens._swap import swap_value
 
@@ -86,7 +87,11 @@ class Refusals(threading.local):
     def keep_early(self, partitioner: Any, hearing: Hearing) -> None:
         for node, answer in hearing.answers.items():
             if not answer and node.op == "call_function" and (reason := hearing.reason(node)):
-                self._early[type(partitioner), id(node.graph), node.name] = (node, _operator(node), reason)
+                self._early[type(partitioner), id(node.graph), node.name] = (
+                    node,
+                    operator_name(node),
+                    reason,
+                )
 
     def explain(self, partitioner: Any, hearing: Hearing, nodes: list[fx.Node]) -> dict[str, str]:
         reasons = {}
@@ -99,7 +104,7 @@ class Refusals(threading.local):
             parts = [own] if own else []
             if early and early[2] != own:
                 whole = f"It is a part of {early[1]}, which was refused and then decomposed: "
-                parts.append(("" if early[1] == _operator(node) else whole) + early[2])
+                parts.append(("" if early[1] == operator_name(node) else whole) + early[2])
             if parts:
                 reasons[node.name] = ". ".join(parts)
         return reasons
@@ -138,7 +143,7 @@ def _asked(partitioner: Any, hearing: Hearing, node: fx.Node) -> str | None:
     """XNNPACK and Samsung say nothing about an operator that is missing from their tables."""
     if hearing.answers.get(node):
         return _LEFT_OUT
-    operator = _operator(node)
+    operator = operator_name(node)
     if configs := getattr(partitioner, "target_partitioner_configs", None):
         from executorch.exir.backend.canonical_partitioners.config_partitioner import format_target_name
 
@@ -150,14 +155,9 @@ def _asked(partitioner: Any, hearing: Hearing, node: fx.Node) -> str | None:
     return None
 
 
-def _operator(node: fx.Node) -> str:
-    name = getattr(node.target, "__name__", str(node.target))
-    return str(node.target) if type(node.target).__name__ == "OpOverload" else name
-
-
 def _clean(text: str, node: fx.Node) -> str:
     """Takes out the log's prefix and the names of nodes, so that equal causes have equal texts."""
-    text = " ".join(text.replace(str(node.target), _operator(node)).split())
+    text = " ".join(text.replace(str(node.target), operator_name(node)).split())
     text = re.sub(r"<EdgeOpOverload: (\S+)>: schema = .*? -> (\(.*?\)|\w+(\(.*?\))?(\[\])?)", r"\1", text)
     near = {other.name: "an input" for other in node.all_input_nodes} | {u.name: "a user" for u in node.users}
     names = {name: words for name, words in (near | {node.name: "this node"}).items() if "_" in name}

@@ -1,13 +1,8 @@
 """Runs one stage and keeps each node's value. Weights, inputs and random generators stay as they were."""
 
 import copy
-import functools
-import re
-import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -15,8 +10,8 @@ from typing import Any
 import torch
 from torch import fx
 from torch.utils import _pytree as pytree
-from torch.utils._python_dispatch import _disable_current_modes
 
+from passlens._execution import cloned, quantizes
 from passlens._recording import spelling
 from passlens._recording.origins import ancestors
 from passlens._recording.subjects import Signature, Subject
@@ -40,21 +35,6 @@ class Evaluated:
 class Run:
     nodes: dict[str, Evaluated]  # in graph order, without the output node
     outputs: list[tuple[str | None, Any]]  # each with the node that made it
-
-
-@contextmanager
-def isolated() -> Iterator[None]:
-    """Every run draws the same random numbers, and none of the caller's."""
-    devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
-    with _disable_current_modes(), torch.random.fork_rng(devices), torch.no_grad(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for generator in (torch.default_generator, *(torch.cuda.default_generators[i] for i in devices)):
-            generator.manual_seed(0)
-        yield
-
-
-def cloned(values: Any) -> Any:
-    return pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), values)
 
 
 def refuse_lowered(graph: fx.Graph) -> None:
@@ -154,11 +134,6 @@ class _Interpreter(fx.Interpreter):
                 ).abs().max() <= 1:
                     return torch.empty_like(integers).copy_(old)
         return integers
-
-
-@functools.cache
-def quantizes(target: str) -> bool:
-    return re.search(r"(quantized_decomposed|torchao)\.quantize_(per|affine)", target) is not None
 
 
 def _origin(node: fx.Node) -> str | None:

@@ -1,4 +1,4 @@
-"""`python -m passlens record [-o FILE] [--accuracy] SCRIPT [ARGUMENT...]`"""
+"""`python -m passlens record [-o FILE] [--accuracy] [--run] SCRIPT [ARGUMENT...]`"""
 
 import argparse
 import runpy
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default=Path("run.passlens"), metavar="FILE", help="default: %(default)s"
     )
     parser.add_argument("--accuracy", action="store_true", help="run each stage on the example inputs")
+    parser.add_argument("--run", action="store_true", help="run each built program in ExecuTorch's runtime")
     parser.add_argument("--rtol", type=float, default=RTOL, help="relative tolerance, default: %(default)g")
     parser.add_argument("--atol", type=float, default=ATOL, help="absolute tolerance, default: %(default)g")
     parser.add_argument("script", type=Path, metavar="SCRIPT")
@@ -34,7 +35,9 @@ def run_script(options: argparse.Namespace) -> int:
             if output.exists() and output.samefile(script):
                 raise ValueError(f"{output}: the recording would overwrite the script")
             scope.enter_context(
-                record(output, accuracy=options.accuracy, rtol=options.rtol, atol=options.atol)
+                record(
+                    output, accuracy=options.accuracy, run=options.run, rtol=options.rtol, atol=options.atol
+                )
             )
         except (OSError, ValueError) as error:
             print(f"passlens: {error}", file=sys.stderr)

@@ -6,8 +6,10 @@ from weakref import WeakKeyDictionary
 
 from torch import fx
 from torch.export import ExportedProgram
+from torch.utils import _pytree as pytree
 
 from passlens._recording.accuracy import Accuracy, Settings
+from passlens._recording.exports import Wish
 from passlens._recording.origins import Origins
 from passlens._recording.subjects import Subject, signature_of
 from passlens._recording.writer import Capture, Graphs, Writer
@@ -17,9 +19,12 @@ BETWEEN = "(between passes)"
 
 
 class Track:
-    def __init__(self, name: str, writer: Writer, accuracy: Accuracy | None) -> None:
+    def __init__(self, name: str, writer: Writer, accuracy: Accuracy | None, inputs: Any = None) -> None:
         self.name = name
         self.accuracy = accuracy
+        self.examples: list[Any] | None = None if inputs is None else pytree.tree_leaves(inputs)
+        self.wishes: list[Wish] = []  # the dimensions that should stay dynamic, and have so far
+        self._has_own_inputs = inputs is not None
         self.origins = Origins()
         self.latest: Capture | None = None  # of the last stage
         self._handles: list[Any] = []
@@ -32,12 +37,14 @@ class Track:
         """`spares` are the programs that a pass holds, where it enters the weights that it adds."""
         if program is not None:
             self._program, self._spares = program, []
+            if program.example_inputs is not None and not self._has_own_inputs:
+                self.examples = pytree.tree_leaves(program.example_inputs)
         self._spares = spares or self._spares
 
     def release(self) -> None:
         """Lets go of the weights and activations, once no more stages can come."""
         self._program, self._spares, self.accuracy = None, [], None
-        self.origins = Origins()
+        self.origins, self.examples = Origins(), None
 
     def adopt(self, partition: "Track", backend: str, subject: Subject) -> None:
         partition.origins = Origins(self.origins.root)
@@ -58,17 +65,20 @@ class Track:
         self._writer.stage(name, self.name, graphs, {"source": source} | details)
         return True
 
-    def stage(self, name: str, subject: Subject | None, details: dict[str, Any]) -> None:
-        """Without a subject, the graph stays that of the last stage."""
+    def stage(
+        self, name: str, subject: Subject | None, details: dict[str, Any], partial: fx.Graph | None = None
+    ) -> None:
+        """Without a subject, the graph stays that of the last stage. `partial` is that of a failed export."""
         graphs = None
         if subject is not None:
             graphs, more = self._examine(subject, is_root=bool(details.get("root")))
         elif self.latest is None:
-            # The export itself failed. A track must start with a graph, so it gets an empty one.
-            empty = fx.Graph()
-            empty.output(())
-            capture = self._writer.capture(Subject(empty), signature_of(empty, []))
-            graphs, more = self._writer.index(capture, {}, self._track_of), {"root": True}
+            # The export itself failed. A track must start with a graph, if only an empty one.
+            if partial is None:
+                partial = fx.Graph()
+                partial.output(())
+            capture = self._writer.capture(Subject(partial), signature_of(partial, []))
+            graphs, more = self._writer.index(capture, Origins(), self._track_of), {"root": True}
         else:
             more = {"root": None, "accuracy": (self.accuracy.unchanged or None) if self.accuracy else None}
         self._writer.stage(name, self.name, graphs, details | more)
@@ -84,10 +94,10 @@ class Track:
         signature = signature_of(subject.graph, self._programs())
         capture, is_first = self._writer.capture(subject, signature), self.latest is None
         changed = self.latest is None or capture.texts != self.latest.texts
-        origins = self.origins.follow(capture.graphs, signature, same=not changed)
+        self.origins.follow(capture.graphs, signature, same=not changed)
         graphs, handles = None, capture.handles()
         if changed or is_root or (is_stage and handles != self._handles):
-            graphs, self._handles = self._writer.index(capture, origins, self._track_of), handles
+            graphs, self._handles = self._writer.index(capture, self.origins, self._track_of), handles
         self.latest = capture
         if is_root or self.origins.root is None:
             self.origins.restart(capture.graphs, signature)
@@ -104,7 +114,7 @@ def _partition_key(backend: str, graph: fx.Graph) -> tuple[str, ...]:
 
 
 class Tracks:
-    def __init__(self, writer: Writer, settings: Settings | None) -> None:
+    def __init__(self, writer: Writer, settings: Settings) -> None:
         self._writer = writer
         self._settings = settings
         self._partitions: Counter[str] = Counter()
@@ -130,7 +140,7 @@ class Tracks:
         if self.programs and self.programs[-1].latest is None:  # its export failed
             return self.programs[-1]
         name = f"program {len(self.programs) + 1}" if self.programs else "main"
-        inputs = self._settings.inputs if self._settings and not self.programs else None
+        inputs = None if self.programs else self._settings.inputs
         self.programs.append(self._track(name, inputs))
         return self.programs[-1]
 
@@ -152,4 +162,6 @@ class Tracks:
         return partition
 
     def _track(self, name: str, inputs: Any) -> Track:
-        return Track(name, self._writer, Accuracy(self._settings, inputs) if self._settings else None)
+        return Track(
+            name, self._writer, Accuracy(self._settings, inputs) if self._settings.accuracy else None, inputs
+        )

@@ -11,6 +11,7 @@ from torch.export.graph_signature import InputKind, InputSpec
 
 from passlens._recording import spelling
 from passlens._recording.destination import Destination
+from passlens._recording.origins import Origins
 from passlens._recording.subjects import Signature, Subject
 
 VERSION = 1
@@ -92,14 +93,14 @@ class Writer:
                 pending.append((f"{path}.{name}" if path else str(name), child.graph, child))
         return capture
 
-    def index(
-        self, capture: Capture, origins: dict[fx.Node, str], track_of: Callable[[Any], str | None]
-    ) -> Graphs:
+    def index(self, capture: Capture, origins: Origins, track_of: Callable[[Any], str | None]) -> Graphs:
         """Completes each node with where it comes from, and enters it in the node table."""
 
         def completed(node: fx.Node, text: str) -> int:
-            if origin := origins.get(node):
+            if origin := origins.latest.get(node):
                 text += f',"origin":{quote(origin)}'
+                if origins.is_float(node):
+                    text += ',"float":true'
             if type(handle := node.meta.get("debug_handle")) is int:
                 text += f',"handle":{handle}'
             if (lowered := capture.lowered.get(node)) is not None:

@@ -1,0 +1,89 @@
+"""Finds the fewest nodes that show a fault, by building and running ever smaller parts of the program.
+
+Each part gets the values that PyTorch computes for its inputs, so a fault before it does not reach it. The
+search first treats each delegate as one node. If one delegate is left, it goes on in that delegate's graph,
+whose parts go to the same backend with the same compile specs.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from executorch import exir
+from executorch.exir.backend.partitioner import DelegationSpec, Partitioner, PartitionResult
+from executorch.exir.backend.utils import tag_constant_data
+from torch import fx
+from torch.export import ExportedProgram
+
+from passlens._execution import delegate_of
+from passlens._recording.runtime.wording import Culprits
+from passlens._repro.cutting import cut, values_reaching
+from passlens._repro.halving import halve
+from passlens._repro.selection import layers_of
+
+_TRIES = 40  # at each level
+
+# Takes a part and a function that builds it, and says whether the built part has the fault.
+Test = Callable[[ExportedProgram, Callable[[], Any]], bool]
+
+
+def narrow(program: ExportedProgram, inputs: list[Any], test: Test, known: fx.Node | None) -> Culprits:
+    """`known` is a node at the top level that the runtime has named."""
+    with _silence():
+        nodes = [known] if known else _search(program, inputs, test, None)
+        if len(nodes) != 1 or (lowered := delegate_of(nodes[0])) is None:
+            return Culprits(nodes)
+        values = values_reaching(program, {nodes[0], *nodes[0].all_input_nodes[:1]}, inputs)
+        arguments = [values[arg] if isinstance(arg, fx.Node) else arg for arg in nodes[0].args[1:]]
+        inside = _search(lowered.original_module, arguments, test, lowered)
+        return Culprits(inside or nodes, lowered.backend_id)
+
+
+def _search(program: ExportedProgram, inputs: list[Any], test: Test, lowered: Any) -> list[fx.Node]:
+    tries = 0
+
+    def fails(layers: list[fx.Node]) -> bool:
+        nonlocal tries
+        if (tries := tries + 1) > _TRIES:
+            return False
+        try:
+            return test(cut(program, layers, inputs), lambda: _build(cut(program, layers, inputs), lowered))
+        except Exception:  # a part that cannot be built alone shows nothing
+            logging.getLogger("passlens").debug("passlens: a part could not be built", exc_info=True)
+            return False
+
+    return halve(layers_of(program), fails)
+
+
+def _build(part: ExportedProgram, lowered: Any) -> Any:
+    edge = exir.EdgeProgramManager(part, compile_config=exir.EdgeCompileConfig(_check_ir_validity=False))
+    if lowered is not None:
+        edge = edge.to_backend(_Everything(DelegationSpec(lowered.backend_id, lowered.compile_specs)))
+    return edge.to_executorch()
+
+
+class _Everything(Partitioner):  # type: ignore[misc]
+    def __init__(self, spec: Any) -> None:
+        super().__init__()
+        self._spec = spec
+
+    def partition(self, exported_program: ExportedProgram) -> Any:
+        for node in exported_program.graph.nodes:
+            node.meta.pop("delegation_tag", None)
+            if node.op == "call_function":
+                node.meta["delegation_tag"] = "all"
+        tag_constant_data(exported_program)
+        return PartitionResult(exported_program, {"all": self._spec})
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """What a backend logs about these parts would only confuse."""
+    before = logging.root.manager.disable
+    if not logging.getLogger("passlens").isEnabledFor(logging.DEBUG):
+        logging.disable(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.disable(before)
