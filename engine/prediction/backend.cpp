@@ -3,7 +3,7 @@
 #include "engine/graph/ids.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 
@@ -14,7 +14,7 @@ Backend::Backend(std::string_view target, std::string_view release)
 
 bool Backend::has(std::string_view operatorName, Trait trait) const
 {
-    constexpr std::string_view spellings[] = {"taken", "whole", "rewritten", "integers", "removed", "folded"};
+    constexpr std::string_view spellings[] = {"taken", "whole", "rewritten", "integers", "removed", "folded", "early"};
     const std::span<const DataTable::Row> rows = m_table.rows(operatorName);
     return !rows.empty() && rows.front().rest.find(spellings[indexOf(trait)]) != std::string_view::npos;
 }

@@ -18,6 +18,7 @@ public:
         Integers, ///< likewise, where it works on integers
         Removed, ///< a clean-up pass drops it
         Folded, ///< a clean-up pass drops it where it follows a mean
+        Early, ///< it is rewritten before decomposition, so not where another operator decomposes into it
     };
 
     /// Of "enn" and "1.4", say.

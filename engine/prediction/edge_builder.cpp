@@ -69,7 +69,7 @@ EdgeBuilder::Feed EdgeBuilder::addTypical(std::string_view operatorName, const F
 }
 
 EdgeBuilder::Feeds EdgeBuilder::addSteps(const Template& pattern, const Arguments& arguments, const Feeds& others,
-                                         const Feeds& shared)
+                                         const Feeds& shared, const Feeds& sizes)
 {
     // The templates hold what Samsung keeps whole, and any other target goes on to decompose that.
     static const Backend shapedFor("enn", "1.4");
@@ -85,8 +85,13 @@ EdgeBuilder::Feeds EdgeBuilder::addSteps(const Template& pattern, const Argument
                               std::back_inserter(inputs));
         if (&step == &pattern.steps.back())
             inputs.insert(inputs.end(), others.begin(), others.end());
+        if (step.operatorName == "aten.view_copy.default" || pattern.steps.size() == 1)
+            inputs.insert(inputs.end(), sizes.begin(), sizes.end());
         const bool goesOn = shapedFor.has(step.operatorName, Backend::Trait::Whole);
         made.push_back(goesOn ? addTypical(step.operatorName, inputs) : add(step.operatorName, inputs));
+        if (m_backend && m_backend->has(step.operatorName, Backend::Trait::Early) && made.back().call
+            && m_calls[*made.back().call].operatorName == step.operatorName)
+            m_calls[*made.back().call].isAccepted = false;
     }
     return made;
 }

@@ -32,13 +32,16 @@ public:
         return m_backend && m_backend->has(operatorName, Backend::Trait::Integers);
     }
 
+    bool takesSizes() const { return m_backend && m_backend->accepts("sym_size.int"); }
+
     /// Adds a call as it is.
     Feed add(std::string_view operatorName, const Feeds& inputs, bool isKnown = true);
     /// Adds a call whose arguments are not known, decomposed in its typical way.
     Feed addTypical(std::string_view operatorName, const Feeds& inputs);
     /// Adds a template's steps, and gives the feed of each. With the feeds of an earlier call as `shared`, only the
-    /// steps for one more item are added. The last step also reads `others`.
-    Feeds addSteps(const Template& pattern, const Arguments& arguments, const Feeds& others, const Feeds& shared = {});
+    /// steps for one more item are added. The last step also reads `others`, and each view reads `sizes`.
+    Feeds addSteps(const Template& pattern, const Arguments& arguments, const Feeds& others, const Feeds& shared = {},
+                   const Feeds& sizes = {});
     static Feed resolve(const Template::Reference& reference, const Feeds& steps, const Arguments& arguments);
 
     /// Saves a call from being dropped as dead.

@@ -9,6 +9,7 @@
 #include "engine/prediction/conditions.h"
 #include "engine/prediction/edge_builder.h"
 #include "engine/prediction/recurrent.h"
+#include "engine/prediction/size_products.h"
 #include "engine/prediction/views.h"
 #include "engine/support/error.h"
 
@@ -136,6 +137,10 @@ private:
         const NodeId* first = firstInput(node);
         if (name == "aten._assert_tensor_metadata.default")
             return;
+        // A size that the export has fixed after all is a plain number in the edge graph.
+        if (node.value->kind == Value::Kind::SymInt && node.value->scalar.isStatic()
+            && (name.starts_with("aten.sym_") || name.starts_with("operator.")))
+            return;
         if (name.starts_with("higher_order."))
             return lowerNested(id);
         if (first && name == "aten.detach_.default") {
@@ -192,6 +197,8 @@ private:
                 number && !m_program.node(*number).value->scalar.isStatic())
                 inputs.back() = m_builder.add("aten.scalar_tensor.default", {read(*number)});
             own.feed = m_builder.add(name, inputs, kind != Kind::Unknown && isKnownOperator(name));
+            if (!m_isNested)
+                m_sizes.remember(node.value->scalar, own.feed);
             return;
         }
         own.isApproximate |= kind == Kind::Likely;
@@ -203,7 +210,8 @@ private:
             if (std::ranges::none_of(pattern->arguments, isThis))
                 std::ranges::copy(read(&given.value), std::back_inserter(others));
         }
-        const Feeds steps = m_builder.addSteps(*pattern, argumentsOf(node), others);
+        const Feeds sizes = m_builder.takesSizes() && !m_isNested ? m_sizes.readBy(node, *pattern, m_builder) : Feeds();
+        const Feeds steps = m_builder.addSteps(*pattern, argumentsOf(node), others, {}, sizes);
         own.items.clear();
         for (const Template::Reference& result : pattern->results)
             own.items.push_back(EdgeBuilder::resolve(result, steps, argumentsOf(node)));
@@ -291,6 +299,7 @@ private:
     const Progress& m_progress;
     Aliases m_aliases;
     EdgeBuilder m_builder;
+    SizeProducts m_sizes;
     std::vector<State> m_states; ///< by node
     std::vector<bool> m_isTrained; ///< by node: a parameter or a view of one, which changes how matmul decomposes
 

@@ -98,7 +98,8 @@ Delegation predictedDelegation(const Program& program, const Target& target, std
             verdict.reason = fmt::format("{} does not take it.", target.title);
         if (!remedies.contains(verdict.operatorName))
             remedies[verdict.operatorName] = remedyFor(target, backend, verdict.operatorName);
-        verdict.remedy = remedies[verdict.operatorName];
+        if (verdict.remedy.empty())
+            verdict.remedy = remedies[verdict.operatorName];
     }
     return delegation;
 }

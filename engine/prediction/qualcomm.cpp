@@ -3,7 +3,7 @@
 #include "engine/prediction/vendors.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <set>
 
 namespace passlens {

@@ -5,6 +5,8 @@
 #include "engine/support/text.h"
 
 #include <algorithm>
+#include <fmt/format.h>
+#include <span>
 
 namespace passlens {
 namespace {
@@ -16,6 +18,7 @@ public:
     const Program& program;
     const std::vector<std::vector<NodeId>>& users;
     const Verdict& call;
+    std::span<const Verdict> siblings; ///< all calls that the node decomposes into
     const Node& node = program.node(call.node);
 
     bool is(std::string_view name) const { return call.operatorName == name; }
@@ -67,6 +70,21 @@ std::string_view expandProblem(std::span<const Size> from, std::span<const Size>
     return grown > 1 ? "Samsung's builder expands only one dimension at a time." : "";
 }
 
+/// A product of matrices first expands each operand to the batch dimensions of the result.
+std::string_view matmulProblem(const EnnCall& edge)
+{
+    const bool isFirst =
+        &*std::ranges::find(edge.siblings, edge.call.operatorName, &Verdict::operatorName) == &edge.call;
+    const std::span<const Size> left = edge.input("0self").shape;
+    const std::span<const Size> right = edge.input("1other").shape;
+    const std::span<const Size> result = edge.node.value->shape;
+    const auto batchOf = [](std::span<const Size> shape, std::size_t matrixRank) {
+        return shape.first(shape.size() - std::min(shape.size(), matrixRank));
+    };
+    return expandProblem(batchOf(isFirst ? left : right, 2),
+                         batchOf(result, (left.size() > 1 ? 1 : 0) + (right.size() > 1 ? 1 : 0)));
+}
+
 std::string_view convolutionProblem(const EnnCall& edge)
 {
     const bool isGeneral = edge.comesFrom("convolution");
@@ -92,6 +110,8 @@ std::string_view refusal(const EnnCall& edge)
         return convolutionProblem(edge);
     if (edge.is("aten.expand_copy.default") && edge.comesFrom("expand expand_as expand_copy broadcast_to"))
         return expandProblem(edge.input("0self").shape, edge.node.value->shape);
+    if (edge.is("aten.expand_copy.default") && edge.comesFrom("matmul linalg_matmul"))
+        return matmulProblem(edge);
     if (edge.is("aten.index.Tensor")) {
         const std::vector<Argument> indices = edge.list("1indices");
         const auto count =
@@ -136,6 +156,19 @@ std::string_view failure(const EnnCall& edge)
                                                            && edge.comesFrom("constant_pad_nd") && value != Argument(0)
                                                            && value != Argument(0.0))
         return "Samsung's builder pads only with 0.";
+    if (const Argument* format = edge.node.argument("memory_format");
+        edge.is("aten._to_copy.default") && format && format->get<Constant>()
+        && format->get<Constant>()->text != "torch.contiguous_format")
+        return "Samsung's builder converts only to the contiguous memory format.";
+    if (const Argument divisor = edge.argument("6divisor_override");
+        edge.is("aten.avg_pool2d.default") && !divisor.isNone()) {
+        const std::vector<Argument> kernel = edge.list("1kernel_size");
+        const auto side = [](const Argument& item) {
+            return item.get<std::int64_t>() ? *item.get<std::int64_t>() & 0xffff : 0;
+        };
+        if (!kernel.empty() && divisor != Argument(side(kernel.front()) * side(kernel.back())))
+            return "Samsung's builder takes no divisor_override.";
+    }
     const auto isWeight = [&](const Argument& item) {
         return item.get<NodeId>() && edge.program.node(*item.get<NodeId>()).isWeight();
     };
@@ -145,19 +178,53 @@ std::string_view failure(const EnnCall& edge)
     return {};
 }
 
+/// A dtype that Samsung's builders do not know, among the tensors that the node reads and yields.
+std::optional<DType> unknownDType(const EnnCall& edge)
+{
+    // The partitioner takes these without a builder.
+    constexpr std::string_view unchecked[] = {"getitem",
+                                              "aten.addmm.default",
+                                              "aten.alias_copy.default",
+                                              "aten.clone.default",
+                                              "aten.pow.Tensor_Scalar",
+                                              "aten.as_strided_copy.default"};
+    constexpr DType known[] = {DType::Unknown, DType::Float16, DType::Float32, DType::Int8,  DType::Int16,
+                               DType::Int32,   DType::Int64,   DType::UInt8,   DType::UInt16};
+    const std::string& name = edge.call.operatorName;
+    if (std::ranges::count(unchecked, name) > 0 || name.ends_with(".Scalar")
+        || name.starts_with("quantized_decomposed."))
+        return std::nullopt;
+    std::optional<DType> found;
+    const auto look = [&](const Value& value) {
+        if (value.isTensor() && std::ranges::count(known, value.dtype) == 0)
+            found = value.dtype;
+    };
+    edge.node.forEachInput([&](NodeId input) { look(*edge.program.node(input).value); });
+    // A decomposition reads a mask with operators that have no builder.
+    if (found == DType::Bool && edge.siblings.size() > 1)
+        found.reset();
+    look(edge.node.value->items.empty() ? *edge.node.value : *edge.node.value->items.front());
+    return found;
+}
+
 /// Whether the answer depends on the arguments of a call that the node only decomposes into.
 bool isGuess(const EnnCall& edge)
 {
+    // A decomposition may compute with a dynamic size, or fix it.
+    const Value& result = edge.node.value->items.empty() ? *edge.node.value : *edge.node.value->items.front();
+    if ((edge.siblings.size() > 1 || edge.comesFrom("einsum")) && !std::ranges::all_of(result.shape, &Size::isStatic)
+        && !edge.comesFrom("matmul scaled_dot_product_attention"))
+        return true;
     if (edge.is("aten.expand_copy.default")
-        && !edge.comesFrom("expand expand_as expand_copy broadcast_to repeat_interleave")) {
-        // In a product of matrices it changes nothing, unless the operands' batch dimensions differ.
+        && !edge.comesFrom("expand expand_as expand_copy broadcast_to repeat_interleave matmul linalg_matmul")) {
+        // In attention it changes nothing, unless the operands' batch dimensions differ.
         std::vector<std::vector<Size>> batches;
         edge.node.forEachInput([&](NodeId input) {
             const std::vector<Size>& shape = edge.program.node(input).value->shape;
             if (batches.size() < 2)
                 batches.emplace_back(shape.begin(), shape.end() - std::min<std::ptrdiff_t>(std::ssize(shape), 2));
         });
-        return !edge.comesFrom("matmul scaled_dot_product_attention") || batches.size() < 2
+        return !edge.comesFrom("scaled_dot_product_attention") || batches.size() < 2
                || !expandProblem(batches[0], batches[1]).empty() || !expandProblem(batches[1], batches[0]).empty();
     }
     if (edge.is("aten.clamp.default"))
@@ -172,9 +239,8 @@ std::vector<bool> constantCalls(const std::vector<Verdict>& calls)
     std::vector<bool> isConstant;
     for (const Verdict& call : calls) {
         const std::string& name = call.operatorName;
-        const bool isSkipped = name == "aten.full.default" || name.starts_with("quantized_decomposed.")
-                               || name.starts_with("higher_order.")
-                               || operatorTraits(name).value_or(OperatorTraits()).isImpure;
+        const bool isSkipped =
+            name.starts_with("higher_order.") || operatorTraits(name).value_or(OperatorTraits()).isImpure;
         isConstant.push_back(
             !call.readsInput && !call.isNested && !isSkipped
             && std::ranges::all_of(call.inputs, [&](std::uint32_t input) { return isConstant[input]; }));
@@ -186,9 +252,16 @@ void judgeForSamsung(const Program& program, std::vector<Verdict>& calls)
 {
     const std::vector<std::vector<NodeId>> users = program.users();
     const std::vector<bool> isConstant = constantCalls(calls);
+    auto end = calls.begin();
+    std::span<const Verdict> siblings;
     for (std::size_t index = 0; index < calls.size(); ++index) {
         Verdict& call = calls[index];
-        const EnnCall edge{program, users, call};
+        if (&call == std::to_address(end)) {
+            const auto first = end;
+            end = std::find_if(first, calls.end(), [&](const Verdict& each) { return each.node != call.node; });
+            siblings = {first, end};
+        }
+        const EnnCall edge{program, users, call, siblings};
         const bool isInteger = edge.node.value->isTensor() && !isFloatingPoint(edge.node.value->dtype);
         if (!call.isAccepted) {
             call.isAccepted = isConstant[index] || edge.is("aten.sym_size.int") || edge.is("operator.add")
@@ -199,6 +272,12 @@ void judgeForSamsung(const Program& program, std::vector<Verdict>& calls)
             call.isFatal = true;
         } else if (const std::string_view reason = refusal(edge); !reason.empty()) {
             refuse(call, std::string(reason));
+        } else if (const std::optional<DType> dtype = unknownDType(edge); dtype && !call.isNested) {
+            refuse(call, fmt::format("Samsung's builders do not know {}.", dtypeName(*dtype)));
+            call.isFatal = true;
+            call.isApproximate |= *dtype == DType::Bool && siblings.size() > 1;
+            call.remedy = *dtype == DType::Bool ? "Keep the mask in float32, or make it with torch.where."
+                                                : "Compute in float32.";
         } else {
             call.isApproximate |= isGuess(edge);
         }

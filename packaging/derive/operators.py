@@ -21,14 +21,18 @@ def row(qualified: str) -> str:
     operator = getattr(getattr(getattr(torch.ops, namespace), name), overload or "default")
     schema = operator._schema
     required = sum(not (argument.kwarg_only or argument.has_default_value()) for argument in schema.arguments)
-    tensors = {f"{at}{each.name}": each for at, each in enumerate(schema.arguments) if "Tensor" in str(each.type)}
+    tensors = {
+        f"{at}{each.name}": each for at, each in enumerate(schema.arguments) if "Tensor" in str(each.type)
+    }
     written = [key for key, each in tensors.items() if each.is_write]
     shared = [key for key, each in tensors.items() if each.alias_info is not None and schema.returns]
     is_view = any(result.alias_info is not None for result in schema.returns)
     if not is_view:
         is_tagged = torch.Tag.maybe_aliasing_or_mutating in operator.tags and "_norm" not in name
         shared = list(tensors) if is_tagged or name in UNDECLARED_VIEWS else []
-    has_effect = torch.Tag.nondeterministic_seeded in operator.tags if schema.is_mutable else is_impure(operator)
+    has_effect = (
+        torch.Tag.nondeterministic_seeded in operator.tags if schema.is_mutable else is_impure(operator)
+    )
     flags = "w" * schema.is_mutable + "i" * has_effect + "v" * is_view
     return f"{operator}\t{required}{flags}\t{' '.join(written)}\t{' '.join(shared)}".rstrip("\t")
 

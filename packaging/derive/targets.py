@@ -89,10 +89,17 @@ def qnn() -> Facts:
 
     manager = module("backends.qualcomm._passes.qnn_pass_manager").get_qnn_pass_manager_cls()
     late = [each for each, is_active in manager.get_default_pass_activations() if is_active]
-    for each in manager.get_annotation_passes() + manager.get_export_passes() + late:
+    early = manager.get_annotation_passes() + manager.get_export_passes()
+
+    def rewritten(passes: list[type]) -> set[str]:
         # The other passes annotate, and name many operators that they leave in place.
-        if each.__name__.startswith(("Decompose", "Convert", "Lift", "Remove", "Replace")):
-            yield "rewritten", set(rewritten_by(each)) - taken
+        kinds = ("Decompose", "Convert", "Lift", "Remove", "Replace")
+        return {op for each in passes if each.__name__.startswith(kinds) for op in rewritten_by(each)} - taken
+
+    yield "rewritten", rewritten(early + late)
+    # A scalar_tensor that a decomposition makes reaches the partitioner as a weight.
+    always = {"aten.scalar_tensor.default", *(op.__name__ for op in folding.q_ops | folding.dq_ops)}
+    yield "early", rewritten(early) - rewritten(late) - always
 
 
 def kernels() -> Facts:

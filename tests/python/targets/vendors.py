@@ -14,6 +14,10 @@ for wrapper in ("PyEnnWrapperAdaptor", "PyGraphWrapperAdaptor"):
     sys.modules[f"executorch.backends.samsung.python.{wrapper}"] = getattr(native, wrapper)
 
 
+def preprocess(programs, specs):
+    return {name: [PreprocessResult(b"stand-in") for _ in each] for name, each in programs.items()}
+
+
 def outcome(edge):
     graph = edge.exported_program().graph
     calls = Counter(node.target.__name__ for node in graph.nodes if node.op == "call_function")
@@ -30,7 +34,7 @@ def samsung(program):
 
     for step in (DecomposeRoll(), DecomposeRemainder()):
         step(program.graph_module)
-    with mock.patch.object(EnnBackend, "preprocess", return_value=PreprocessResult(b"stand-in")):
+    with mock.patch.object(EnnBackend, "preprocess_multimethod", preprocess):
         partitioner = EnnPartitioner([CompileSpec("enn_compile_options", b"")])
         return to_edge_transform_and_lower(
             program, partitioner=[partitioner], compile_config=get_edge_compile_config()
@@ -42,9 +46,6 @@ def qualcomm(model, inputs):
     from executorch.backends.qualcomm.partition import qnn_partitioner
     from executorch.backends.qualcomm.qnn_preprocess import QnnBackend
     from executorch.backends.qualcomm.utils import utils
-
-    def preprocess(programs, specs):
-        return {name: [PreprocessResult(b"stand-in") for _ in each] for name, each in programs.items()}
 
     specs = utils.generate_qnn_executorch_compiler_spec(
         utils.QcomChipset.SM8650, utils.generate_htp_compiler_spec(use_fp16=True)
