@@ -14,7 +14,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # Graphviz keeps its plugins in a folder of their own
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
@@ -34,6 +36,7 @@ if(PASSLENS_FUZZ)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(cmake/FlatBuffers.cmake)
 include(cmake/Unity.cmake)
 add_subdirectory(schemas)
 add_subdirectory(engine)

@@ -1,10 +1,12 @@
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
-find_package(simdjson 3.0 REQUIRED)
+find_package(simdjson REQUIRED) # its package accepts no request for an older major version
+if(simdjson_VERSION VERSION_LESS 3.0)
+    message(FATAL_ERROR "passlens needs simdjson 3.0 or newer, and found ${simdjson_VERSION}")
+endif()
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
-find_library(FLATBUFFERS_LIBRARY NAMES libflatbuffers.a flatbuffers REQUIRED)
-find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/idl.h REQUIRED)
+find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${graphviz_libgvc_LIBDIR} PATH_SUFFIXES graphviz REQUIRED)
 
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/tables/*.tsv)
 set(embedded ${tables} ${PASSLENS_SCHEMAS})
@@ -22,5 +24,5 @@ target_include_directories(passlens_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SO
 target_compile_features(passlens_engine PUBLIC cxx_std_20)
 target_link_libraries(passlens_engine
     PUBLIC fmt::fmt
-    PRIVATE simdjson::simdjson PkgConfig::libzip PkgConfig::graphviz ${FLATBUFFERS_LIBRARY})
+    PRIVATE simdjson::simdjson PkgConfig::libzip PkgConfig::graphviz ${GRAPHVIZ_DOT_PLUGIN} ${FLATBUFFERS_LIBRARY})
 passlens_unite_folders(passlens_engine json_document.cpp flatbuffer.cpp graphviz.cpp)

@@ -1,7 +1,7 @@
 # find_package(passlens) gives passlens::engine. It is a static library, so its users link what it uses.
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
-find_dependency(simdjson 3.0)
+find_dependency(simdjson)
 find_dependency(PkgConfig)
 pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip)
 pkg_check_modules(graphviz QUIET IMPORTED_TARGET libgvc libcgraph)

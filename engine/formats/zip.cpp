@@ -35,6 +35,15 @@ struct Watcher {
     }
 };
 
+zip_source_t* sourceOf(zip_t* copy, zip_t* original, zip_uint64_t index)
+{
+#if LIBZIP_VERSION_MAJOR > 1 || LIBZIP_VERSION_MINOR >= 10
+    return zip_source_zip_file(copy, original, index, ZIP_FL_COMPRESSED, 0, -1, nullptr);
+#else
+    return zip_source_zip(copy, original, index, 0, 0, -1);
+#endif
+}
+
 bool isBadCopy(int code)
 {
     return code == ZIP_ER_CRC || code == ZIP_ER_EOF || code == ZIP_ER_INCONS;
@@ -134,9 +143,8 @@ void ZipArchive::writeCopy(const std::filesystem::path& path, const std::vector<
     };
 
     for (const NewZipMember& member : members) {
-        zip_source_t* source = member.original
-                                   ? zip_source_zip(copy.get(), m_handle.get(), member.original->index, 0, 0, -1)
-                                   : sourceOf(copy.get(), member.pieces);
+        zip_source_t* source = member.original ? sourceOf(copy.get(), m_handle.get(), member.original->index)
+                                               : sourceOf(copy.get(), member.pieces);
         check(source != nullptr);
         const zip_int64_t index = zip_file_add(copy.get(), member.name.c_str(), source, ZIP_FL_ENC_UTF_8);
         if (index < 0)

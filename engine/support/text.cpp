@@ -2,10 +2,14 @@
 
 #include "engine/support/json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 
 namespace passlens {
 namespace {
@@ -125,6 +129,25 @@ std::string sizeText(std::uint64_t bytes)
             return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (1 << shift), unit);
     }
     return counted(bytes, "byte");
+}
+
+std::optional<double> doubleIn(std::string_view text)
+{
+    if (text.empty() || text.front() == '+'
+        || text.find_first_not_of("0123456789+-.eEinfatyINFATY") != std::string_view::npos)
+        return std::nullopt;
+    std::string local(text);
+    if (const std::size_t point = local.find('.'); point != std::string::npos) {
+        // strtod wants the decimal mark of the user's locale, which Qt switches on.
+        std::array<char, 16> half{};
+        const int length = std::snprintf(half.data(), half.size(), "%.1f", 0.5);
+        local.replace(point, 1, half.data() + 1, length - 2);
+    }
+    char* end = nullptr;
+    errno = 0;
+    const double value = std::strtod(local.c_str(), &end);
+    const bool fits = errno != ERANGE || (value != 0 && !std::isinf(value));
+    return fits && *end == 0 ? std::optional(value) : std::nullopt;
 }
 
 std::string pythonFloat(double value)

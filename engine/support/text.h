@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,13 +40,22 @@ std::string sizeText(std::uint64_t bytes);
 /// As Python's repr() writes a float: 1.0, 1e-05, -inf.
 std::string pythonFloat(double value);
 
+/// As std::from_chars reads a double, which libc++ cannot do before version 20.
+std::optional<double> doubleIn(std::string_view text);
+
 /// Nothing unless all of `text` is a number that fits a T.
 template <typename T>
 std::optional<T> numberIn(std::string_view text)
 {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+    if constexpr (std::is_floating_point_v<T>) {
+        const std::optional<double> value = doubleIn(text);
+        const bool fits = value && std::isinf(static_cast<T>(*value)) == std::isinf(*value);
+        return fits ? std::optional(static_cast<T>(*value)) : std::nullopt;
+    } else {
+        T value{};
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+    }
 }
 
 /// What `text` gives for each item, with `separator` between.

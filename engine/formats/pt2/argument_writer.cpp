@@ -38,9 +38,12 @@ Arm complexArm(std::string_view text)
 {
     const bool isPure = !text.starts_with('(');
     text = isPure ? text.substr(0, text.size() - 1) : text.substr(1, text.size() - 3);
-    double real = 0;
-    const char* rest = isPure ? text.data() : std::from_chars(text.data(), text.data() + text.size(), real).ptr;
-    text.remove_prefix(rest - text.data() + (*rest == '+' ? 1 : 0));
+    // The imaginary part starts at the last sign that is not an exponent's.
+    std::size_t sign = isPure || text.empty() ? 0 : text.size() - 1;
+    while (sign > 0 && ((text[sign] != '+' && text[sign] != '-') || text[sign - 1] == 'e'))
+        --sign;
+    const double real = numberIn<double>(text.substr(0, sign)).value_or(0);
+    text.remove_prefix(sign + (text.substr(sign).starts_with('+') ? 1 : 0));
     return {"as_complex", json::Object{{"real", real}, {"imag", numberIn<double>(text)}}};
 }
 

@@ -6,6 +6,7 @@
 #include "engine/gnn/substitute/replacements.h"
 #include "engine/support/error.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace passlens::replacements {
