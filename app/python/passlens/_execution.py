@@ -1,4 +1,4 @@
-"""Runs an `ExportedProgram` node by node, and leaves the program, its inputs and the generators as they were."""
+"""Runs an `ExportedProgram` node by node. The program and its inputs stay as they were."""
 
 import functools
 import re
@@ -49,6 +49,11 @@ def quantizes(operator: str) -> bool:
 @functools.cache
 def dequantizes(operator: str) -> bool:
     return ".dequantize_" in operator and quantizes(operator.replace(".dequantize_", ".quantize_"))
+
+
+def is_fused(node: fx.Node) -> bool:
+    """Whether backends usually make this operator a part of the one before it."""
+    return re.match(r"aten\.(relu|hardtanh|clamp|\w*batch_norm)", operator_name(node)) is not None
 
 
 def delegate_of(node: fx.Node) -> Any:

@@ -36,7 +36,8 @@ class Call:
     started: list[Track] = field(default_factory=list)  # the partitions that end with it
     nested_seconds: float = 0.0
     hearing: Hearing | None = None  # what a partitioner said
-    dynamic_shapes: Any = None  # what an export was asked for
+    options: Any = None  # an export's dynamic shapes, or the config of `to_executorch`
+    traced: fx.Graph | None = None  # the graph that Dynamo is making
     fixings: dict[Any, Fixing] = field(default_factory=dict)  # the symbols that became numbers
     ranking: dict[str, Any] | None = None  # of the layers that were quantized
     lowered: dict[str, ExportedProgram] = field(default_factory=dict)  # what is being built, by method

@@ -38,6 +38,7 @@ class Diagnosis:
                 call.tracks[key].origins.mark_floats(float_nodes(subject.graph))
             if call.name == BUILD and self._settings.run and subject.program is not None:
                 call.lowered[key] = as_it_is(subject.program)
+                self._process.start()
 
     def rank_layers(self, call: Call, module: Any) -> None:
         """Only a graph whose weights are not folded yet has them both in float and quantized."""
@@ -57,7 +58,7 @@ class Diagnosis:
             return {}
         found = []
         if call.kind is Kind.EXPORT:
-            track.wishes = exports.wishes(call.argument, call.dynamic_shapes, program)
+            track.wishes = exports.wishes(call.argument, call.options, program)
             found += exports.draft_guesses(program)
         if call.kind in (Kind.EXPORT, Kind.OPAQUE) and track.wishes:
             found += exports.frozen_sizes(program, track.wishes, list(call.fixings.values()))
@@ -69,7 +70,7 @@ class Diagnosis:
         for method in sorted(built.methods) if self._settings.run else ():
             track, started = call.tracks[method], time.perf_counter()
             trial = Trial(self._process, self._settings, call.lowered[method], track.origins.of)
-            report = trial.run(built, method, track.examples)
+            report = trial.run(built, call.options, method, track.examples)
             seconds = round(time.perf_counter() - started, 6)
             details = {
                 "seconds": seconds,

@@ -83,8 +83,8 @@ def frozen_sizes(program: ExportedProgram, wanted: list[Wish], fixings: list[Fix
         wanted.remove(wish)
         node, size = inputs[wish.input], int(str(size))
         message = (
-            f"Dimension {wish.dimension} of the input {node.name} is marked Dim.AUTO, but was fixed to {size}. "
-            "The program accepts no other size."
+            f"Dimension {wish.dimension} of the input {node.name} is marked Dim.AUTO, but was fixed to "
+            f"{size}. The program accepts no other size."
         )
         ending = f"[{wish.dimension % value.dim()}]"
         source = next((f.source for f in fixings if f.size == size and f.origin.endswith(ending)), None)
@@ -92,8 +92,8 @@ def frozen_sizes(program: ExportedProgram, wanted: list[Wish], fixings: list[Fix
             remedy = "Use an example whose size is at least 2 there, because export treats 0 and 1 as fixed."
         else:
             remedy = (
-                "Rewrite the code that needs the size as a number, such as a Python loop or a recurrent layer, "
-                "or pad the input to a fixed size. With Dim.DYNAMIC, export stops and says what fixed the size."
+                "Rewrite the code that needs one size, such as a constant shape, a Python loop or an LSTM. "
+                "Or pad the input to that size. With Dim.DYNAMIC, export stops instead of fixing the size."
             )
         node = next((n for n in program.graph.nodes if source and source_of(n) == source), node)
         found.append(finding("frozen-size", "warning", message, remedy, node=node.name, source=source))

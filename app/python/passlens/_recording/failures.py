@@ -4,7 +4,6 @@ import re
 import traceback
 from collections.abc import Iterator
 from types import FrameType
-from typing import Any
 
 from torch import fx
 
@@ -42,15 +41,15 @@ def place_in_pass(error: BaseException, graph: fx.Graph, origins: Origins) -> di
     return _place(named[0].name, source_of(named[0])) if named else {}
 
 
-def place_in_export(error: BaseException) -> tuple[fx.Graph | None, dict[str, str]]:
+def place_in_export(error: BaseException, dynamos: fx.Graph | None) -> tuple[fx.Graph | None, dict[str, str]]:
     """The graph as far as it was traced, and the line of the model at which the tracing stopped."""
     stack = [(frame.filename, frame.lineno) for frame in getattr(error, "real_stack", None) or ()]
     frames = [(frame.f_code.co_filename, line) for frame, line in _frames(error)]
     # Dynamo does not execute the model, so with strict=True the model's frames are only in `real_stack`.
     source = users_line(frames) or users_line(stack)
     tracers = (frame.f_locals.get("self") for frame, _ in _frames(error))
-    graphs = (_traced(tracer) for tracer in tracers)
-    traced = max((graph for graph in graphs if graph is not None), key=lambda g: len(g.nodes), default=None)
+    graphs = [getattr(tracer, "graph", None) for tracer in tracers if isinstance(tracer, fx.Tracer)]
+    traced = max(filter(None, graphs), key=lambda graph: len(graph.nodes), default=dynamos)
     if traced is None:
         return None, _place(None, source)
     partial = fx.Graph()
@@ -58,12 +57,6 @@ def place_in_export(error: BaseException) -> tuple[fx.Graph | None, dict[str, st
     calls = [node for node in partial.nodes if node.op.startswith("call_")]
     partial.output(tuple(calls[-1:]))
     return partial, _place(calls[-1].name if calls and source_of(calls[-1]) == source else None, source)
-
-
-def _traced(tracer: Any) -> fx.Graph | None:
-    if type(tracer).__name__.endswith("InstructionTranslator"):
-        tracer = tracer.output.current_tracer
-    return getattr(tracer, "graph", None) if isinstance(tracer, fx.Tracer) else None
 
 
 def _place(node: str | None, source: str | None) -> dict[str, str]:

@@ -103,8 +103,20 @@ def _backend(site: _Site, original: Function, /, *args: Any, **kwargs: Any) -> A
 
 def _export(site: _Site, original: Function, /, *args: Any, **kwargs: Any) -> Any:
     call = Call(Kind.EXPORT, site.name, site.source, _graph_argument(args, kwargs))
-    call.dynamic_shapes = kwargs.get("dynamic_shapes")
+    call.options = kwargs.get("dynamic_shapes")
     return site.recorder.observe(call, functools.partial(original, *args, **kwargs))
+
+
+def _build(site: _Site, original: Function, manager: Any, /, *args: Any, **kwargs: Any) -> Any:
+    call = Call(
+        Kind.PIPELINE, site.name, site.source, manager, options=args[0] if args else kwargs.get("config")
+    )
+    return site.recorder.observe(call, functools.partial(original, manager, *args, **kwargs))
+
+
+def _dynamo_graph(site: _Site, original: Function, output: Any, /, *args: Any, **kwargs: Any) -> None:
+    original(output, *args, **kwargs)
+    site.recorder.note_tracing(output)
 
 
 def _shapes_changed(site: _Site, original: Function, environment: Any, /) -> Any:
@@ -170,6 +182,7 @@ _SITES: dict[str, dict[str, _Hook]] = {
         "ExportedProgram.module": _unlift,
     },
     "torch.fx.passes.infra.pass_base": {"PassBase.__call__": _object(Kind.PASS)},
+    "torch._dynamo.output_graph": {"OutputGraph.__init__": _dynamo_graph},
     "torch.fx.experimental.symbolic_shapes": {"ShapeEnv._update_version_counter": _shapes_changed},
     "torch.fx.passes.infra.pass_manager": {"PassManager.__call__": _manager},
     "torch.fx.passes.pass_manager": {"PassManager.__call__": _manager},
@@ -196,7 +209,7 @@ _SITES: dict[str, dict[str, _Hook]] = {
         "to_edge": _PIPELINE,
         "to_edge_transform_and_lower": _PIPELINE,
         "EdgeProgramManager.transform": _PIPELINE,
-        "EdgeProgramManager.to_executorch": _PIPELINE,
+        "EdgeProgramManager.to_executorch": _build,
         "edge_to_executorch_passes": _pass_list,
         "remove_unused_parameters_pass": _PASS,
         "lift_constant_tensor_pass": _PASS,

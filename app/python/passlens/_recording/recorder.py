@@ -109,6 +109,11 @@ class Recorder:
                 self._diagnosis.rank_layers(call, module)
             call.nested_seconds += time.perf_counter() - started
 
+    def note_tracing(self, output: Any) -> None:
+        calls = self._thread.calls
+        if calls and calls[-1].kind is Kind.EXPORT and calls[-1].traced is None:
+            calls[-1].traced = getattr(output, "graph", None)
+
     def note_shapes(self, environment: Any) -> None:
         calls = self._thread.calls
         if calls and (call := calls[-1]).kind in (Kind.EXPORT, Kind.OPAQUE):
@@ -252,7 +257,7 @@ def _place_of(
 ) -> tuple[fx.Graph | None, dict[str, str]]:
     """The graph of an export that failed, and the keys that say where a call failed."""
     if call.kind is Kind.EXPORT:
-        partial, place = failures.place_in_export(error)
+        partial, place = failures.place_in_export(error, call.traced)
         return (
             (partial, place) if track.latest is None else (None, {k: place[k] for k in place if k != "node"})
         )

@@ -125,7 +125,6 @@ class _Part:
         module = fx.GraphModule(whole.graph_module, graph)
         if self._is_static:
             _infer_types(module, [*weights.values(), *examples])
-        used = {str(symbol) for symbol in _symbols(graph.nodes)} if not self._is_static else set()
         count = sum(spec.kind == OutputKind.USER_OUTPUT for _, spec in results)
         call = ModuleCallSignature(
             [],
@@ -142,9 +141,7 @@ class _Part:
             ),
             state_dict={name: weight for name, weight in weights.items() if name in whole.state_dict},
             constants={name: weight for name, weight in weights.items() if name not in whole.state_dict},
-            range_constraints={
-                key: bounds for key, bounds in whole.range_constraints.items() if str(key) in used
-            },
+            range_constraints=_ranges(module.graph, whole),
             module_call_graph=[ModuleCallEntry("", call)],
             example_inputs=(tuple(examples), {}),
             verifiers=whole.verifiers,
@@ -196,3 +193,16 @@ def _infer_types(module: fx.GraphModule, arguments: list[Any]) -> None:
             node.meta.pop(key, None)
     mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv(), static_shapes=True)
     FakeTensorProp(module, mode).propagate(*arguments)
+
+
+def _ranges(graph: fx.Graph, whole: ExportedProgram) -> dict[Any, Any]:
+    """Of each symbol in use. A size that depends on data gets a new symbol when types are inferred."""
+    ranges = {}
+    for value in pytree.tree_leaves([node.meta.get("val") for node in graph.nodes]):
+        for size in value.shape if isinstance(value, torch.Tensor) else [value]:
+            if isinstance(size, torch.SymInt):
+                for symbol in sorted(size.node.expr.free_symbols, key=str):
+                    ranges[symbol] = (
+                        whole.range_constraints.get(symbol) or size.node.shape_env.var_to_range[symbol]
+                    )
+    return ranges

@@ -9,9 +9,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import fx
 
-from passlens._execution import dequantizes, operator_name, quantizes
-
-_FUSED = ("relu", "hardtanh", "clamp", "batch_norm")
+from passlens._execution import dequantizes, is_fused, operator_name, quantizes
 
 
 @dataclass(eq=False)
@@ -75,8 +73,7 @@ def _deciding(producer: fx.Node, quantize: fx.Node, owners: dict[fx.Node, fx.Nod
             is_alone = sum(dequantizes(operator_name(each)) for each in producer.all_input_nodes) == 1
             keeps_scale = is_alone and earlier in owners and earlier.args[1:] == quantize.args[1:]
             return owners[earlier] if keeps_scale else producer
-        name = operator_name(producer)
-        if source.op != "call_function" or len(source.users) > 1 or not any(part in name for part in _FUSED):
+        if source.op != "call_function" or len(source.users) > 1 or not is_fused(producer):
             break
         producer = source
     return producer

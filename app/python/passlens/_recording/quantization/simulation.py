@@ -55,6 +55,13 @@ class Simulation(fx.Interpreter):
             self._known[chosen] = self._noise(self._evaluate(chosen, None if self._has_effects else start))
         return self._known[chosen]
 
+    def rounding_of(self, tensor: fx.Node) -> tuple[torch.Tensor, torch.Tensor]:
+        """A tensor of the run in float, and what its own quantization makes of it."""
+        reader = readers(tensor)[0]
+        self.env = {node: self.exact[node] for node in (*tensor.all_input_nodes, *reader.all_input_nodes)}
+        self.env[tensor] = self.run_node(tensor)
+        return self.exact[tensor.all_input_nodes[0]].detach().float(), self.run_node(reader).float()
+
     def _noise(self, values: dict[fx.Node, Any]) -> float:
         noises = [noise_between(self.exact[node], values[node]) for node in self._outputs]
         return sum(noises) / max(len(noises), 1)

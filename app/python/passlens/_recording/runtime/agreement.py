@@ -121,7 +121,7 @@ class _Rounding(Execution):
             )
             return torch.empty_like(value).copy_(moved)
         elif value.is_floating_point() and not dequantizes(name) and value.element_size() > 1:
-            factor = 1 + (torch.rand(value.shape, dtype=torch.float64) * 2 - 1) * 2 * self._precision
+            factor = torch.empty(value.shape).uniform_(-2 * self._precision, 2 * self._precision).add_(1)
             return torch.empty_like(value).copy_(value * factor)
         return value
 

@@ -26,13 +26,13 @@ def buffer_findings(emitted: ExportedProgram, origin_of: Callable[[fx.Node], str
     for path, node in lost_starts(emitted).items():
         start = weights_of(emitted)[path].flatten()
         message = (
-            f"The model writes to the buffer {path}, so the program does not store its first value. In PyTorch "
-            f"it starts with values such as {start[start != 0][0].item():.4g}. On a device it starts with "
-            "whatever is in memory."
+            f"The model writes to the buffer {path}, so the program does not store the buffer's first value. "
+            f"In PyTorch it starts with values such as {start[start != 0][0].item():.4g}. On a device it "
+            "starts with whatever is in memory."
         )
         remedy = (
-            f"Call to_executorch(ExecutorchBackendConfig(passes=[InitializedMutableBufferPass([{node.name!r}])]))."
-            " That pass is in executorch.exir.passes.init_mutable_pass."
+            f"Build with ExecutorchBackendConfig(passes=[InitializedMutableBufferPass(['{node}'])]). "
+            "That pass is in executorch.exir.passes.init_mutable_pass."
         )
         source = next(filter(None, map(_line_of, _readers(node))), None)
         found.append(

@@ -5,6 +5,7 @@ search first treats each delegate as one node. If one delegate is left, it goes 
 whose parts go to the same backend with the same compile specs.
 """
 
+import copy
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from typing import Any
 from executorch import exir
 from executorch.exir.backend.partitioner import DelegationSpec, Partitioner, PartitionResult
 from executorch.exir.backend.utils import tag_constant_data
+from executorch.exir.passes import MemoryPlanningPass
 from torch import fx
 from torch.export import ExportedProgram
 
@@ -28,19 +30,23 @@ _TRIES = 40  # at each level
 Test = Callable[[ExportedProgram, Callable[[], Any]], bool]
 
 
-def narrow(program: ExportedProgram, inputs: list[Any], test: Test, known: fx.Node | None) -> Culprits:
-    """`known` is a node at the top level that the runtime has named."""
+def narrow(
+    program: ExportedProgram, inputs: list[Any], config: Any, test: Test, known: fx.Node | None
+) -> Culprits:
+    """`config` is that of `to_executorch`. `known` is a node of `program` that the runtime has named."""
     with _silence():
-        nodes = [known] if known else _search(program, inputs, test, None)
+        nodes = [known] if known else _search(program, inputs, config, test, None)
         if len(nodes) != 1 or (lowered := delegate_of(nodes[0])) is None:
             return Culprits(nodes)
         values = values_reaching(program, {nodes[0], *nodes[0].all_input_nodes[:1]}, inputs)
         arguments = [values[arg] if isinstance(arg, fx.Node) else arg for arg in nodes[0].args[1:]]
-        inside = _search(lowered.original_module, arguments, test, lowered)
+        inside = _search(lowered.original_module, arguments, config, test, lowered)
         return Culprits(inside or nodes, lowered.backend_id)
 
 
-def _search(program: ExportedProgram, inputs: list[Any], test: Test, lowered: Any) -> list[fx.Node]:
+def _search(
+    program: ExportedProgram, inputs: list[Any], config: Any, test: Test, lowered: Any
+) -> list[fx.Node]:
     tries = 0
 
     def fails(layers: list[fx.Node]) -> bool:
@@ -48,7 +54,9 @@ def _search(program: ExportedProgram, inputs: list[Any], test: Test, lowered: An
         if (tries := tries + 1) > _TRIES:
             return False
         try:
-            return test(cut(program, layers, inputs), lambda: _build(cut(program, layers, inputs), lowered))
+            return test(
+                cut(program, layers, inputs), lambda: _build(cut(program, layers, inputs), config, lowered)
+            )
         except Exception:  # a part that cannot be built alone shows nothing
             logging.getLogger("passlens").debug("passlens: a part could not be built", exc_info=True)
             return False
@@ -56,11 +64,13 @@ def _search(program: ExportedProgram, inputs: list[Any], test: Test, lowered: An
     return halve(layers_of(program), fails)
 
 
-def _build(part: ExportedProgram, lowered: Any) -> Any:
+def _build(part: ExportedProgram, config: Any, lowered: Any) -> Any:
     edge = exir.EdgeProgramManager(part, compile_config=exir.EdgeCompileConfig(_check_ir_validity=False))
     if lowered is not None:
         edge = edge.to_backend(_Everything(DelegationSpec(lowered.backend_id, lowered.compile_specs)))
-    return edge.to_executorch()
+    config = copy.copy(config) or exir.ExecutorchBackendConfig()
+    config.memory_planning_pass = MemoryPlanningPass()  # the user's may hold buffers that methods share
+    return edge.to_executorch(config)
 
 
 class _Everything(Partitioner):  # type: ignore[misc]

@@ -33,11 +33,23 @@ class Result:
 
 
 class Process:
-    """Starts with the first job, and again after it has died."""
+    """Serves one job after another, and starts again after it has died."""
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
         self._log: IO[bytes] | None = None
+        self._is_ready = False
+
+    def start(self) -> None:
+        """Returns at once, so that the process imports PyTorch while the program is still being built."""
+        if self._child is None:
+            self._log, self._is_ready = tempfile.TemporaryFile("a+b", buffering=0), False  # noqa: SIM115
+            worker, paths = str(Path(__file__).with_name("worker.py")), map(os.path.abspath, sys.path)
+            command = [sys.executable, "-W", "ignore", "-c", _START, worker, *paths]
+            pipe, variables = subprocess.PIPE, os.environ | {"EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT": "torch"}
+            self._child = subprocess.Popen(
+                command, 0, stdin=pipe, stdout=pipe, stderr=self._log, env=variables
+            )
 
     def run(
         self, built: Any, method: str, inputs: list[Any], *, calls: int, seconds: float, timed: bool = False
@@ -104,17 +116,13 @@ class Process:
         return Result(answer["outputs"], etdump=dump.read_bytes() if dump.exists() else None)
 
     def _started(self) -> tuple[subprocess.Popen[bytes], IO[bytes]]:
-        if self._child is None or self._log is None:
-            self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            worker, paths = str(Path(__file__).with_name("worker.py")), map(os.path.abspath, sys.path)
-            command = [sys.executable, "-W", "ignore", "-c", _START, worker, *paths]
-            pipe, environment = subprocess.PIPE, os.environ | {"EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT": "torch"}
-            self._child = subprocess.Popen(
-                command, 0, stdin=pipe, stdout=pipe, stderr=self._log, env=environment
-            )
-            if not _await(self._child, _START_SECONDS)[0]:
-                self.close()
-                raise CannotRunHere("a process for the runtime did not start")
+        self.start()
+        assert self._child is not None
+        assert self._log is not None
+        if not self._is_ready and not _await(self._child, _START_SECONDS)[0]:
+            self.close()
+            raise CannotRunHere("a process for the runtime did not start")
+        self._is_ready = True
         return self._child, self._log
 
 

@@ -58,8 +58,10 @@ class Trial:
         self._inputs: list[Any] = []
         self._calls = 2 if lowered.graph_signature.buffers_to_mutate else 1
         self._seconds = 0.0
+        self._config: Any = None
 
-    def run(self, built: Any, method: str, examples: list[Any] | None) -> Report:
+    def run(self, built: Any, config: Any, method: str, examples: list[Any] | None) -> Report:
+        self._config = config
         try:
             with isolated():
                 self._inputs = _fitted(examples, built.exported_program(method))
@@ -131,7 +133,7 @@ class Trial:
     def _narrow(self, fails: Any, known: fx.Node | None) -> Culprits:
         from passlens._recording.runtime.narrowing import narrow  # it imports ExecuTorch
 
-        return narrow(self._lowered, self._inputs, fails, known)
+        return narrow(self._lowered, self._inputs, self._config, fails, known)
 
     def _run_part(self, part: ExportedProgram, build: Callable[[], Any], calls: int) -> Result:
         inputs = list(part.example_inputs[0])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from torch import fx
 from torch.export import ExportedProgram
 
-from passlens._execution import delegate_of, operator_name
+from passlens._execution import delegate_of, is_fused, operator_name
 from passlens._recording.findings import Finding, finding, source_of
 from passlens._recording.runtime.process import CannotRunHere
 from passlens._recording.spelling import node_type
@@ -22,12 +22,17 @@ class Culprits(NamedTuple):
     nodes: list[fx.Node]
     backend: str | None = None  # set if the nodes are inside a delegate
 
+    def chief(self) -> fx.Node:
+        """The last node, but for one that the backend fuses into the node before, or that has no line."""
+        return max(reversed(self.nodes), key=lambda node: (not is_fused(node), bool(source_of(node))))
+
     def where(self) -> str:
         """Such as " at aten.sin.default of c64[4]". Empty if nothing is known."""
         inside = f" inside {self.backend}" if self.backend else ""
         if not 0 < len(self.nodes) <= _FEW:
             return inside
-        *others, last = self.nodes
+        last = self.chief()
+        others = [node for node in self.nodes if node is not last]
         types = " and ".join(filter(None, map(node_type, last.all_input_nodes[:2])))
         text = f" at {operator_name(last)}{types and f' of {types}'}{inside}"
         return text + (f", but only together with {', '.join(map(operator_name, others))}" if others else "")
@@ -43,7 +48,7 @@ class Culprits(NamedTuple):
         advice = f"Write this operator another way, or {change}."
         if origins := " ".join(dict.fromkeys(filter(None, map(origin_of, self.nodes)))):
             advice += f" {_REPRO} extract MODEL.pt2 {origins} -o repro.pt2`."
-        node = next((each for each in reversed(self.nodes) if source_of(each)), self.nodes[-1])
+        node = self.chief()
         return finding(
             rule, "error", message, remedy or advice, origin=origin_of(node), source=source_of(node)
         )
