@@ -1,88 +1,135 @@
-"""Measures what recording adds to an export. Exits with 1 if that is more than a quarter.
+"""Measures what recording adds to a lowering. Exits with 1 if a limit is passed.
 
-PYTHONPATH=app/python "$(packaging/test-env torch-2.14)" tests/benchmarks/recording.py
+PYTHONPATH=app/python "$(packaging/test-env torch-2.15)" tests/benchmarks/recording.py [smollm2] [mobilenet]
+
+It needs transformers, torchvision and passlens-cli. The weights are random, so nothing is downloaded.
 """
 
 import argparse
 import gc
+import json
 import logging
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
-import time
 from contextlib import nullcontext
 from pathlib import Path
 
 os.environ["EXECUTORCH_BUILDING_WHEEL"] = "1"
+os.environ["OMP_NUM_THREADS"] = "1"
 
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-from executorch.exir import to_edge, to_edge_transform_and_lower
+from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
+from executorch.exir import to_edge_transform_and_lower
 from torch import nn
+from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 import passlens
+from passlens._programs import find
 
-LIMIT = 1.25
-
-
-def transformer():
-    layers = (nn.TransformerEncoderLayer(64, 4, 128, batch_first=True) for _ in range(2))
-    return nn.Sequential(*layers).eval(), (torch.rand(1, 16, 64),)
+RECORDING_LIMIT, DIAGNOSIS_LIMIT, EXPLAIN_SECONDS = 1.1, 2.0, 0.3
 
 
-def convolutional():
-    blocks = ((nn.Conv2d(16, 16, 3, padding=1), nn.BatchNorm2d(16), nn.ReLU()) for _ in range(6))
-    return nn.Sequential(*(layer for block in blocks for layer in block)).eval(), (torch.rand(1, 16, 32, 32),)
-
-
-def portable(model, inputs):
-    to_edge(torch.export.export(model, inputs)).to_executorch()
-
-
-def xnnpack(model, inputs):
+def lower(model, inputs):
     program = torch.export.export(model, inputs)
     to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()]).to_executorch()
 
 
-def seconds(pipeline, example, scope):
-    """Processor time, which other programs on the machine disturb less than the clock's."""
-    gc.collect()
-    start = time.process_time()
-    with scope:
-        pipeline(*example)
-    return time.process_time() - start
-
-
-def measure(pipeline, build, path, rounds):
-    example = build()
-    pipeline(*example)  # fills the caches of the libraries
-    plain, recorded = [], []
-    for _ in range(rounds):
-        plain.append(seconds(pipeline, example, nullcontext()))
-        recorded.append(seconds(pipeline, example, passlens.record(path)))
-    stages, size = path.read_text().count('\n{"stage"'), path.stat().st_size
-    checked = seconds(pipeline, example, passlens.record(path, accuracy=True))
-    base = statistics.median(plain)
-    ratio = statistics.median(recorded) / base
-    print(
-        f"{build.__name__}, {pipeline.__name__}: {base:.2f} s, recorded x{ratio:.2f}, "
-        f"with accuracy x{checked / base:.2f} ({stages} stages, {size / 1000:.0f} kB)",
-        flush=True,
+def quantize_and_lower(model, inputs):
+    config = xnnpack.get_symmetric_quantization_config(is_per_channel=True)
+    observed = prepare_pt2e(
+        torch.export.export(model, inputs).module(), xnnpack.XNNPACKQuantizer().set_global(config)
     )
-    return ratio
+    observed(*inputs)
+    lower(convert_pt2e(observed), inputs)
+
+
+def seconds(work, scope=None):
+    """Processor time, which other programs disturb less than the clock's. Child processes count too."""
+    gc.collect()
+    start = sum(os.times()[:4])
+    with scope or nullcontext():
+        work()
+    return sum(os.times()[:4]) - start
+
+
+def ratio(work, rounds, path, **options):
+    """The median of pairs of runs, so that a change in the machine's speed affects both alike."""
+    work()  # fills the caches of the libraries
+    pairs = [(seconds(work), seconds(work, passlens.record(path, **options))) for _ in range(rounds)]
+    return statistics.median(plain for plain, _ in pairs), statistics.median(b / a for a, b in pairs)
+
+
+def explain(path):
+    command = [find("passlens-cli"), "explain", path, "--json"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+class Logits(nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, tokens):
+        return self.model(input_ids=tokens, use_cache=False).logits
+
+
+def smollm2(path, rounds):
+    """Two layers of SmolLM2-135M."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {"vocab_size": 49152, "hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 2}
+    config = LlamaConfig(**sizes, num_attention_heads=9, num_key_value_heads=3, tie_word_embeddings=True)
+    model, inputs = Logits(LlamaForCausalLM(config)).eval(), (torch.randint(49152, (1, 16)),)
+    plain, factor = ratio(lambda: lower(model, inputs), rounds, path)
+    explaining = statistics.median(seconds(lambda: explain(path)) for _ in range(5))
+    stages = path.read_text().count('\n{"stage"')
+    print(
+        f"SmolLM2: {plain:.1f} s, recorded x{factor:.2f} ({stages} stages, {path.stat().st_size / 1e3:.0f} kB)"
+    )
+    print(f"SmolLM2: explain takes {explaining:.2f} s")
+    return factor <= RECORDING_LIMIT and explaining <= EXPLAIN_SECONDS
+
+
+def mobilenet(path, rounds):
+    """MobileNetV3 in int8. One channel of features.3 is 300 times too large, and the next layer undoes that."""
+    from torchvision.models import mobilenet_v3_small
+
+    model = mobilenet_v3_small()
+    with torch.no_grad():
+        for norm in (each for each in model.modules() if isinstance(each, nn.BatchNorm2d)):
+            norm.momentum = None  # so that one batch sets the statistics
+        model.train()(torch.randn(8, 3, 224, 224))
+        expand, depthwise = model.eval().features[3].block[:2]
+        expand[1].weight[0] *= 300
+        expand[1].bias[0] *= 300
+        depthwise[0].weight[0] /= 300
+    inputs = (torch.randn(1, 3, 224, 224),)
+    plain, factor = ratio(lambda: quantize_and_lower(model, inputs), rounds, path, accuracy=True, run=True)
+    first = explain(path)["findings"][0]
+    print(f"MobileNetV3: {plain:.1f} s, with accuracy and run x{factor:.2f}")
+    print(f"MobileNetV3: the first finding is {first['rule']} in {first.get('module')}")
+    is_found = first["rule"] == "quantization-loss" and "features.3.block.0" in first["module"]
+    return factor <= DIAGNOSIS_LIMIT and is_found
 
 
 def main():
+    cases = {"smollm2": smollm2, "mobilenet": mobilenet}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=" or ".join(cases))
     parser.add_argument("--rounds", type=int, default=3)
-    rounds = parser.parse_args().rounds
+    options = parser.parse_args()
     logging.getLogger().setLevel(logging.ERROR)
     logging.getLogger("passlens").setLevel(logging.WARNING)
-    cases = [(portable, transformer), (xnnpack, transformer), (xnnpack, convolutional)]
+    passed = []
     with tempfile.TemporaryDirectory() as folder:
-        ratios = [measure(*case, Path(folder) / "run.passlens", rounds) for case in cases]
-    return 0 if max(ratios) <= LIMIT else 1
+        for name in options.cases or cases:
+            torch.manual_seed(0)
+            passed.append(cases[name](Path(folder) / "run.passlens", options.rounds))
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

@@ -1,8 +1,15 @@
 """`python -m passlens record`, `verify`, `extract` and `reduce`"""
 
 import argparse
+import importlib.util
 import sys
 from pathlib import Path
+
+from passlens._lazy import NO_TORCH
+
+if importlib.util.find_spec("torch") is None:
+    print(NO_TORCH.format("python -m passlens"), file=sys.stderr)
+    sys.exit(2)
 
 from passlens._loading import BadInput
 from passlens._recording import script

@@ -16,7 +16,7 @@ BEST = 150.0  # dB, which stands for equal values
 
 def decibels(noise: float) -> float:
     """`noise` is the power of the error, relative to that of the signal."""
-    return max(min(-10 * math.log10(noise), BEST), -BEST) if noise > 0 else BEST
+    return max(min(0 - 10 * math.log10(noise), BEST), -BEST) if noise > 0 else BEST
 
 
 def noise_between(exact: torch.Tensor, other: torch.Tensor) -> float:

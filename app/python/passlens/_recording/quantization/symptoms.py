@@ -1,0 +1,93 @@
+"""What is wrong with a layer's tensors: a mask, an outlier channel, or a range that does not fit."""
+
+from typing import NamedTuple
+
+import torch
+from torch import fx
+
+from passlens._execution import operator_name
+from passlens._recording.quantization.layers import Layer, readers
+from passlens._recording.quantization.simulation import Simulation, decibels, noise_between
+
+_KEEP = "Leave this layer out of the quantizer's configuration, or give it 16 bits."
+_OR_KEEP = "Or leave this layer in float."
+
+
+class Symptom(NamedTuple):
+    weight: float  # how much it explains, to choose among a layer's tensors
+    detail: str
+    remedy: str
+    sqnr: float  # of the tensor, from its own rounding alone, and without its outliers
+    is_consequence: bool = False  # it makes up for an outlier in the layer before
+
+
+def examine(layer: Layer, simulation: Simulation, constants: set[fx.Node]) -> Symptom:
+    """The most telling symptom among the layer's tensors, with the SQNR of the worst."""
+    found = []
+    for tensor in layer.tensors:
+        is_read = any(layer.node in reader.users for reader in readers(tensor))
+        role = "weight" if tensor in constants else "input" if is_read else "result"
+        found.append(_symptom(*simulation.rounding_of(tensor), role, tensor, layer))
+    return max(found)._replace(sqnr=min(each.sqnr for each in found))
+
+
+def _symptom(
+    values: torch.Tensor, rounded: torch.Tensor, role: str, tensor: fx.Node, layer: Layer
+) -> Symptom:
+    def sqnr_below(limit: float) -> float:
+        usual = values.abs() < limit
+        return decibels(noise_between(values[usual], rounded[usual]))
+
+    noise = noise_between(values, rounded)
+    if not values.numel():
+        return Symptom(0, f"Its {role} is empty.", _KEEP, decibels(noise))
+    low, high = values.min().item(), values.max().item()
+    text = f"Its {role} ranges from {low:.3g} to {high:.3g}"
+    if isinstance(scale := tensor.args[1], float):
+        text += f", in steps of {scale:.3g}"
+    if low <= -1e4 and low < -100 * high:
+        rest = values.abs().masked_fill(values < low / 100, 0).max().item()
+        remedy = f"If this is a mask, use a value such as -30 in it. {_OR_KEEP}"
+        return Symptom(
+            1e6 + rest, f"{text}. The other values are within ±{rest:.3g}.", remedy, sqnr_below(-low / 100)
+        )
+    if (outlier := _outlier_channel(values, role, tensor, layer)) is not None:
+        channel, size, usual = outlier
+        if size < usual:
+            text += f". Input channel {channel} is {usual / size:.0f} times smaller than the median channel."
+            remedy = f"Scale that channel up here and down in the layer before. {_OR_KEEP}"
+            return Symptom(usual / size, text, remedy, decibels(noise), is_consequence=True)
+        text += f". Channel {channel} is {size / usual:.0f} times larger than the median channel."
+        remedy = f"Scale that channel down here and up in the next layer, as SmoothQuant does. {_OR_KEEP}"
+        return Symptom(size / usual, text, remedy, sqnr_below(4 * usual))
+    if isinstance(scale, float) and len(tensor.args) > 4:
+        zero, lowest, highest = (float(str(each)) for each in tensor.args[2:5])
+        start, end = (lowest - zero) * scale, (highest - zero) * scale
+        if high - low > 2 * (end - start) or 8 * max(high, -low) < end - start:
+            text += f", but it is quantized for {start:.3g} to {end:.3g}."
+            return Symptom(
+                1 + noise, text, f"Calibrate on inputs like the real ones. {_OR_KEEP}", decibels(noise)
+            )
+    return Symptom(min(noise, 1.0), f"{text}.", _KEEP, decibels(noise))
+
+
+def _outlier_channel(
+    values: torch.Tensor, role: str, tensor: fx.Node, layer: Layer
+) -> tuple[int, float, float] | None:
+    """The channel, its largest value, and that of the median channel."""
+    if values.dim() < 2:
+        return None
+    if role == "weight":
+        axes = [1] if "per_channel" in operator_name(tensor) else [0, 1]
+    else:
+        is_dense = any(name in operator_name(layer.node) for name in ("linear", "mm", "matmul"))
+        axes = [-1] if is_dense else [1] if values.dim() != 3 else [1, -1]
+    for axis in axes:
+        sizes = values.abs().movedim(axis, 0).flatten(1).amax(1)
+        if (live := sizes[sizes > 0]).numel() > 1:
+            usual = live.median().item()
+            if sizes.max() > 10 * usual:
+                return int(sizes.argmax()), sizes.max().item(), usual
+            if role == "weight" and axis == 1 and 30 * live.min() < usual:
+                return int(sizes.where(sizes > 0, usual).argmin()), live.min().item(), usual
+    return None
