@@ -8,21 +8,19 @@
 namespace passlens::cli {
 namespace {
 
-/// Tells the story of the node that this one replaced first, and so on back to the model as it was read.
-std::vector<Event> lineage(const Timeline& timeline, NodeId id)
+/// The node of the export that this one comes from.
+Lineage lineageOf(const Timeline& timeline, NodeId id, const std::vector<Event>& events)
 {
-    std::vector<Event> events = historyOf(timeline, id);
-    while (!events.empty() && !events.front().origins.empty()) {
-        const Step& step = timeline.steps[events.front().step];
-        const std::vector<Edit>& origins = events.front().origins;
-        std::vector<Event> earlier = historyOf(
-            timeline, std::ranges::count(origins, step.subject, &Edit::id) > 0 ? step.subject : origins.back().id);
-        earlier.pop_back(); // its removal, which is the step that we came from
-        if (earlier.empty())
-            break;
-        events.insert(events.begin(), earlier.begin(), earlier.end());
-    }
-    return events;
+    const Source& source = *timeline.initial.source;
+    const Node& node = *versionAt(timeline, id, timeline.steps.size());
+    if (std::ranges::count(source.partitions, source.model, &Partition::track) > 0 && !source.model.empty())
+        return {.rootName = node.origin.exported ? *node.origin.exported : "", .isRecorded = true};
+    if (indexOf(id) < timeline.lineage.size())
+        return timeline.lineage[indexOf(id)];
+    const NodeId first = timeline.initial.find(id)        ? id
+                         : events.front().origins.empty() ? events.front().edit.id
+                                                          : events.front().origins.front().id;
+    return {.rootName = timeline.initial.find(first) ? timeline.initial.node(first).name : "", .isRecorded = true};
 }
 
 struct HistoryRequest : Input {
@@ -35,7 +33,8 @@ void printHistory(const HistoryRequest& request)
 {
     const Timeline& timeline = *request.load();
     const NodeId id = aboutFile(request.file, [&] { return lastNodeNamed(timeline, request.node, request.graph); });
-    const std::vector<Event> events = lineage(timeline, id);
+    const std::vector<Event> events = ancestryOf(timeline, id);
+    const Lineage lineage = lineageOf(timeline, id, events);
     const auto nodeIn = [](const Event& event) -> const Node& {
         return event.edit.after ? *event.edit.after : *event.edit.before;
     };
@@ -52,10 +51,15 @@ void printHistory(const HistoryRequest& request)
         };
         return printJson(json::Object{{"node", request.node},
                                       {"original", timeline.initial.find(id) != nullptr},
+                                      {"origin", lineage.rootName.empty() ? json::Text() : lineage.rootName},
+                                      {"origin_is_recorded", lineage.isRecorded},
                                       {"history", json::array(events, entry)}});
     }
     if (const Node* original = timeline.initial.find(id))
         say(fmt::format("It is in the first graph, as {}.", placeOf(timeline.initial, *original)));
+    else if (!lineage.rootName.empty())
+        say(fmt::format("It comes from {} in the export{}.", lineage.rootName,
+                        lineage.isRecorded ? "" : ", to judge by source lines and structure"));
     for (const Event& event : events) {
         const std::string from =
             joined(event.origins, ", ", [&](const Edit& edit) { return placeOf(timeline.everything, *edit.before); });

@@ -9,6 +9,7 @@ static Usage program()
             .description = "passlens shows what export passes do to a PyTorch model.",
             .commands =
                 {
+                    PASSLENS_REGISTERED(Usage, explainCommand), //
                     PASSLENS_REGISTERED(Usage, infoCommand), //
                     PASSLENS_REGISTERED(Usage, printCommand), //
                     PASSLENS_REGISTERED(Usage, passesCommand), //
@@ -21,6 +22,8 @@ static Usage program()
                     PASSLENS_REGISTERED(Usage, specCommand), //
                 },
             .footer = "Examples:\n"
+                      "  passlens-cli explain run.passlens\n"
+                      "  passlens-cli explain model.pte run.etdp model.etrecord\n"
                       "  passlens-cli run model.pt2 --passes replace-arange-args -o fixed.pt2\n"
                       "  passlens-cli render model.pt2 --passes replace-arange-args -o changes.svg\n"
                       "  passlens-cli diff before.txt after.txt --report changes.html\n"

@@ -27,17 +27,47 @@ Usage::Options Input::stopOption()
     return {{{"--stop-after"}, "N", "Stop after this many steps; 0 is the model as it was read", &stopAfter}};
 }
 
+Usage::Options Input::companionOptions()
+{
+    return {{{}, "MORE", "More files of the same model: a .pte, a .ptd, an ETRecord or an ETDump", &companions},
+            {{"--time-unit"}, "ns|us|ms|s|cycles", "What the ETDump's clock counts; ns by default", &timeUnit}};
+}
+
+std::vector<std::string> Input::files() const
+{
+    std::vector<std::string> all = companions;
+    all.insert(all.begin(), file);
+    return all;
+}
+
 const TimelinePtr& Input::load() const
 {
     const Pipeline pipeline = Pipeline::parse(passes, settings);
     ProgressLine line;
-    static auto* const kept = new TimelinePtr;
-    *kept = std::make_shared<const Timeline>(loadTimeline({file}, pipeline, {model, line.progress()}));
-    if ((*kept)->isComparison && !pipeline.passes.empty())
-        throw Error("{}: it holds a sequence of graphs, and passes run on one. `steps` shows the sequence", file);
-    for (const std::string& warning : (*kept)->initial.source->warnings)
+    const OpenOptions options{model, line.progress()};
+    const std::vector<std::string> all = files();
+    Timeline timeline = loadTimeline({all.begin(), all.end()}, companions.empty() ? pipeline : Pipeline(), options);
+    for (const std::string& warning : timeline.initial.source->warnings)
         complain(fmt::format("warning: {}: {}", file, warning));
-    return *kept;
+    if (!pipeline.passes.empty() && timeline.initial.source->format == "recording") // a preview, as it has no weights
+        timeline = pipeline.run(timeline.model(), options.progress);
+    else if (timeline.isComparison && !pipeline.passes.empty())
+        throw Error("{}: it holds a sequence of graphs, and passes run on one. `steps` shows the sequence", file);
+    static auto* const kept = new TimelinePtr;
+    return *kept = std::make_shared<const Timeline>(std::move(timeline));
+}
+
+const TimelinePtr& Input::loadTogether() const
+{
+    const TimelinePtr& timeline = load();
+    Input other = *this;
+    other.model = timeline->initial.source->loweredModel;
+    if (!model.empty() || timeline->loweredPass || other.model.empty()
+        || other.model == timeline->initial.source->model)
+        return timeline;
+    complain(fmt::format("{} holds several models. This is about '{}', which was lowered. --model chooses another",
+                         file, other.model));
+    return other.load();
 }
 
 std::size_t Input::position(const Timeline& timeline) const
@@ -69,7 +99,7 @@ Usage::Options ReportFlag::options()
 }
 
 void ReportFlag::write(const TimelinePtr& timeline, std::size_t position, const std::vector<std::string>& inputs,
-                       const std::string& output) const
+                       const std::string& output, const CheckOptions& options) const
 {
     if (report.empty())
         return;
@@ -80,7 +110,7 @@ void ReportFlag::write(const TimelinePtr& timeline, std::size_t position, const 
     if (isReport(output) || std::ranges::any_of(inputs, isReport))
         throw Error("{}: the report would overwrite this model", report);
     const auto name = [](const std::string& file) { return std::filesystem::path(file).filename().string(); };
-    saveFile(report, htmlReport(timeline, position, joined(inputs, " to ", name), ProgressLine().progress()));
+    saveFile(report, htmlReport(timeline, position, joined(inputs, " to ", name), options, ProgressLine().progress()));
 }
 
 Usage::Options jsonOption(bool& isJson)

@@ -10,18 +10,24 @@ namespace passlens::cli {
 /// The model to open, and the passes to run on it.
 struct Input {
     std::string file;
+    std::vector<std::string> companions; ///< more files of the same model
+    std::string timeUnit;
     std::string model;
     std::vector<std::string> passes;
     std::vector<std::string> settings;
     std::optional<std::size_t> stopAfter;
 
     Usage::Options fileOptions();
+    Usage::Options companionOptions();
     Usage::Options passOptions(bool areRequired = false);
     Usage::Options stopOption();
 
     /// With progress on a terminal and warnings on standard error. The timeline stays until the program ends: taking
     /// a large one apart would add a tenth to the run.
     const TimelinePtr& load() const;
+    /// The same for a command about the outcome: of several recorded models, it takes the one that was lowered.
+    const TimelinePtr& loadTogether() const;
+    std::vector<std::string> files() const;
     /// The position that --stop-after asks for, or the last one.
     std::size_t position(const Timeline& timeline) const;
 };
@@ -42,7 +48,7 @@ struct ReportFlag {
     Usage::Options options();
     /// Writes the page, if one was asked for. It is about `inputs`, and may overwrite neither those nor `output`.
     void write(const TimelinePtr& timeline, std::size_t position, const std::vector<std::string>& inputs,
-               const std::string& output = {}) const;
+               const std::string& output = {}, const CheckOptions& options = {}) const;
 };
 
 Usage::Options jsonOption(bool& isJson);

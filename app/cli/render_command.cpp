@@ -31,26 +31,34 @@ int runRender(const RenderRequest& request)
     const CheckOptions options = request.checkOptions();
     const TimelinePtr& timeline = request.load();
     const std::size_t position = request.position(*timeline);
-    const auto outline = std::make_shared<const Outline>(timeline);
+    // A lens shows the user's own model, unless a step is asked for.
+    const std::size_t model = timeline->modelPosition;
+    const StepRange range = !request.lens.empty() && !request.stopAfter && timeline->isComparison
+                                ? StepRange{model, model}
+                                : StepRange{0, position};
+    const auto outline = std::make_shared<const Outline>(timeline, range);
     Folding folding(outline);
     std::vector<NodeId> changed;
-    for (const Step& step : std::span(timeline->steps).first(position <= mostRevealedSteps ? position : 1))
+    for (const Step& step : std::span(timeline->steps)
+                                .first(range.from == range.to          ? 0
+                                       : position <= mostRevealedSteps ? position
+                                                                       : 1))
         std::ranges::copy(Folding::nodesOf(step), std::back_inserter(changed));
     folding.reveal(changed);
     if (request.unfold)
         folding.setAllOpen(true);
 
-    const ScenePtr scene =
-        Layouter(outline).scene({0, position}, folding, request.changesOnly, ProgressLine().progress());
+    const ScenePtr scene = Layouter(outline).scene(range, folding, request.changesOnly, ProgressLine().progress());
     const Palette& palette = request.dark ? Palette::dark() : Palette::light();
     View view{.area = scene->bounds().grown(16), .palette = &palette};
     std::array<Lens, 2> lenses;
     for (const Side side : {Side::Before, Side::After}) {
-        if (!request.lens.empty()) {
-            lenses[indexOf(side)] = {*outline, metricNamed(*timeline, request.lens)};
-        } else if (options.target) {
-            const CheckResult result = check(scene->comparison->program(side), options);
-            lenses[indexOf(side)] = {*outline, result.delegation, result.findings};
+        const Program& program = scene->comparison->program(side);
+        if (lowerCase(request.lens) == "delegation" || (request.lens.empty() && options.target)) {
+            const CheckResult result = options.target ? check(program, options) : check(*timeline, options);
+            lenses[indexOf(side)] = {*outline, program, result.delegation, result.findings};
+        } else if (!request.lens.empty()) {
+            lenses[indexOf(side)] = {*outline, program, metricNamed(*timeline, request.lens)};
         }
         view.lenses[indexOf(side)] = &lenses[indexOf(side)];
     }
@@ -67,13 +75,13 @@ Usage renderCommand()
     static RenderRequest given;
     const Usage::Options own = {
         {{"-o", "--output"}, "OUT.svg", "The picture, as .svg or .dot", &given.output, true},
-        {{"--lens"}, "NAME", "Colour the nodes by a metric, such as sqnr", &given.lens},
+        {{"--lens"}, "NAME", "Colour the nodes by delegation, or by a metric such as time", &given.lens},
         {{"--unfold"}, "", "Open every group", &given.unfold},
         {{"--changes-only"}, "", "Draw only rewritten nodes and their neighbours", &given.changesOnly},
         {{"--dark"}, "", "Use the dark theme", &given.dark}};
     return {"render", "Draw the graph before and after, with changes marked",
-            given.fileOptions() + given.passOptions() + given.stopOption() + given.options() + own
-                + jsonOption(given.json),
+            given.fileOptions() + given.companionOptions() + given.passOptions() + given.stopOption() + given.options()
+                + own + jsonOption(given.json),
             [] { return runRender(given); }};
 }
 

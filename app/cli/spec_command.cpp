@@ -4,7 +4,7 @@
 #include "engine/support/files.h"
 #include "engine/support/json_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens::cli {
 namespace {

@@ -1,9 +1,10 @@
 #include "app/cli/step_report.h"
 
 #include "app/cli/terminal.h"
+#include "engine/graph/history.h"
 #include "engine/support/error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -27,28 +28,6 @@ struct Touched {
     }
 };
 
-/// A node as it was called when `step` was taken.
-const Node& versionAt(const Timeline& timeline, NodeId id, const Step* step)
-{
-    if (step && timeline.isComparison) {
-        for (const std::vector<Edit>* edits : {&step->edits, &timeline.passes[step->pass].renames}) {
-            if (const auto edit = std::ranges::find(*edits, id, &Edit::id); edit != edits->end())
-                return edit->after ? *edit->after : *edit->before;
-        }
-        for (std::size_t pass = step->pass; pass-- > 0;) {
-            const std::vector<Edit>& renames = timeline.passes[pass].renames;
-            if (const auto edit = std::ranges::find(renames, id, &Edit::id); edit != renames.end())
-                return *edit->after;
-        }
-    }
-    return timeline.everything.node(id);
-}
-
-const Node& nodeOf(const Timeline& timeline, const Finding& finding)
-{
-    return versionAt(timeline, finding.node, finding.position > 0 ? &timeline.steps[finding.position - 1] : nullptr);
-}
-
 bool hasRun(const PassRun& pass, std::size_t position)
 {
     return pass.begin < position || pass.end <= position;
@@ -62,6 +41,8 @@ json::Text passReport(const PassRun& pass)
         object.add("source", pass.facts.source).add("seconds", *pass.facts.seconds);
     if (pass.facts.error)
         object.add("error", *pass.facts.error);
+    if (!pass.facts.callers.empty())
+        object.add("run_by", pass.facts.callers.back());
     if (!pass.facts.note.empty())
         object.add("note", pass.facts.note);
     return object;
@@ -70,6 +51,8 @@ json::Text passReport(const PassRun& pass)
 void printStep(const Step& step, std::size_t number)
 {
     say(fmt::format("  {}. {}", number, step.reason));
+    if (!step.code.empty())
+        say("     In PyTorch: " + step.code);
     const Touched touched(step);
     for (const auto& [mark, names] :
          {std::pair('-', &touched.removed), {'+', &touched.added}, {'~', &touched.changed}}) {
@@ -100,9 +83,10 @@ json::Object& addSteps(json::Object& report, const Timeline& timeline, std::size
     const Program& program = timeline.everything;
     const auto step = [&](const Step& each) {
         const Touched touched(each);
-        return located(program, versionAt(timeline, each.subject, &each))
+        return located(program, *versionAt(timeline, each.subject, &each - timeline.steps.data() + 1))
             .add("pass", timeline.passes[each.pass].name)
             .add("reason", each.reason)
+            .add("code", each.code.empty() ? json::Text() : each.code)
             .add("added", touched.added)
             .add("removed", touched.removed)
             .add("changed", touched.changed);
@@ -120,11 +104,11 @@ json::Object& addSteps(json::Object& report, const Timeline& timeline, std::size
     }
     for (const Finding& finding : timeline.findings) {
         if (finding.position <= position)
-            findings.push_back(located(program, nodeOf(timeline, finding))
+            findings.push_back(located(program, *versionOf(timeline, finding))
                                    .add("rule", finding.rule)
                                    .add("severity", severityName(finding.severity))
                                    .add("message", finding.message)
-                                   .add("pass", timeline.passes[finding.pass].name));
+                                   .add("pass", timeline.passName(finding)));
     }
     return report.add("passes", passes)
         .add("steps", json::array(std::span(timeline.steps).first(position), step))
@@ -142,7 +126,9 @@ void printSteps(const Timeline& timeline, std::size_t position)
         const PassFacts& facts = pass.facts;
         say(fmt::format("{}: {}{}{}{}", pass.name, counted(pass.end - pass.begin, "step"),
                         facts.seconds ? fmt::format(", {:.0f} ms", 1000 * *facts.seconds) : "",
-                        facts.error ? fmt::format(", error {:.3g}", *facts.error) : "",
+                        !facts.error        ? ""
+                        : *facts.error == 0 ? ", outputs unchanged"
+                                            : fmt::format(", outputs off by up to {:.3g}", *facts.error),
                         facts.source.empty() ? "" : ", " + facts.source));
         std::set<std::string_view> kinds;
         for (std::size_t i = pass.begin; i < std::min(pass.end, position); ++i) {
@@ -156,9 +142,9 @@ void printSteps(const Timeline& timeline, std::size_t position)
         say(fmt::format("Stopped after step {} of {}.", position, timeline.steps.size()));
     for (const Finding& finding : timeline.findings) {
         if (finding.position <= position)
-            say(fmt::format("{}: {}: {} [{}, {}]", severityName(finding.severity),
-                            placeOf(program, nodeOf(timeline, finding)), finding.message, finding.rule,
-                            timeline.passes[finding.pass].name));
+            say(fmt::format("{}: {}: {} [{}{}{}]", severityName(finding.severity),
+                            placeOf(program, *versionOf(timeline, finding)), finding.message, finding.rule,
+                            timeline.passName(finding).empty() ? "" : ", ", timeline.passName(finding)));
     }
 }
 

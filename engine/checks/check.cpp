@@ -1,9 +1,10 @@
 #include "engine/checks/check.h"
 
+#include "engine/checks/cures.h"
 #include "engine/checks/real_verdicts.h"
 #include "engine/checks/rule.h"
-#include "engine/graph/operators.h"
-#include "engine/graph/partitions.h"
+#include "engine/graph/costs.h"
+#include "engine/graph/history.h"
 #include "engine/prediction/prediction.h"
 #include "engine/specs/spec.h"
 #include "engine/support/error.h"
@@ -15,34 +16,56 @@
 namespace passlens {
 namespace {
 
-/// Each cost takes a pass over the graph, and no real model has this many kinds of operator on the CPU.
-constexpr std::size_t mostCosts = 200;
-
-std::vector<CpuOperator> rankedCpuOperators(const Delegation& delegation)
+/// `modelNodes` leads from the verdicts' nodes to those of `model`. It is empty if they are the same.
+void offerCures(Delegation& delegation, const Program& model, std::string_view backend,
+                const std::vector<std::optional<NodeId>>& modelNodes = {})
 {
-    std::vector<CpuOperator> cpu;
-    std::map<std::string_view, std::size_t> places;
-    for (const Verdict& verdict : delegation.verdicts) {
-        if (verdict.partition > 0 || verdict.isNested || verdict.operatorName == "getitem")
-            continue;
-        if (places.try_emplace(verdict.operatorName, cpu.size()).second)
-            cpu.push_back({.name = verdict.operatorName, .isKnown = verdict.isKnown});
-        CpuOperator& each = cpu[places[verdict.operatorName]];
-        if (++each.count == 1 || each.nodes.back() != verdict.node)
-            each.nodes.push_back(verdict.node);
+    const auto isRefused = [](const Verdict& each) { return !each.isAccepted && each.operatorName != "getitem"; };
+    if (model.source->holdsInstructions || backend.empty() || std::ranges::none_of(delegation.verdicts, isRefused))
+        return;
+    const std::map<NodeId, Cure> cures = curesIn(model, backend);
+    for (Verdict& verdict : delegation.verdicts) {
+        const std::optional<NodeId> node = modelNodes.empty() ? verdict.node : modelNodes[indexOf(verdict.node)];
+        if (const auto cure = node && isRefused(verdict) ? cures.find(*node) : cures.end(); cure != cures.end()) {
+            verdict.remedy = cure->second.remedy;
+            verdict.remedyPass = cure->second.pass;
+            verdict.readsInput = true; // the cure is the better advice
+        }
     }
-    const auto partitionsWith = [&](std::string_view name) {
-        std::vector<bool> isTaken;
-        for (const Verdict& verdict : delegation.verdicts)
-            isTaken.push_back(verdict.isAccepted || verdict.operatorName == name);
-        return std::ranges::max(partitionsOf(delegation.verdicts, isTaken));
+}
+
+/// The timeline's measurements and estimates, for the nodes of one of its programs.
+Effort effortIn(const Timeline& timeline, const Program& program)
+{
+    Effort effort;
+    const std::vector<std::optional<NodeId>> standIns = counterparts(timeline, program);
+    const auto add = [&](std::vector<double>& sums, std::optional<NodeId> node, double value) {
+        sums.resize(standIns.size());
+        if (node && standIns[indexOf(*node)])
+            sums[indexOf(*standIns[indexOf(*node)])] += value;
     };
-    const std::uint32_t now = cpu.empty() ? 0 : partitionsWith({});
-    for (CpuOperator& each : std::span(cpu).first(std::min(cpu.size(), mostCosts)))
-        each.cost = now - std::min(now, partitionsWith(each.name));
-    std::ranges::stable_sort(cpu, std::greater(),
-                             [](const CpuOperator& each) { return std::pair(each.cost, each.count); });
-    return cpu;
+    if (timeline.costs && timeline.costs->time) {
+        for (const TimeCosts::Instruction& each : timeline.costs->time->instructions) {
+            if (!each.isDelegate)
+                add(effort.milliseconds, each.payer.node ? each.payer.node : each.payer.owner, each.time.mean);
+        }
+    }
+    if (const auto work = std::ranges::find(timeline.metrics, estimatedWork, &Metric::name);
+        work != timeline.metrics.end()) {
+        for (const auto& [node, value] : work->values)
+            add(effort.operations, node, value);
+    }
+    return effort;
+}
+
+Delegation predictionFor(const Program& program, const CheckOptions& options, const Progress& progress)
+{
+    const Target& target = options.target ? *options.target : targetNamed("static");
+    Delegation delegation = predictedDelegation(program, target, options.release, progress);
+    delegation.hasPartitioner = !target.releases.empty();
+    if (delegation.hasPartitioner)
+        offerCures(delegation, program, target.name);
+    return delegation;
 }
 
 } // namespace
@@ -60,38 +83,51 @@ CheckOptions checkOptionsFor(std::string_view targetOrChipset)
     }
 }
 
-std::string CpuOperator::partitionerName() const
-{
-    // These never become edge operators, and go by their bare Python names.
-    const bool isBare = kernelOf(name) == Kernel::BuiltIn || name == "aten.scalar_tensor.default";
-    return isBare ? name.substr(name.find('.') + 1) : name;
-}
-
-std::string CheckResult::summary() const
+std::size_t CheckResult::cpuCalls() const
 {
     std::size_t count = 0;
     for (const CpuOperator& each : cpu)
         count += each.count;
+    return count;
+}
+
+std::string CheckResult::summary() const
+{
     return delegation.hasPartitioner && !delegation.verdicts.empty()
                ? fmt::format("{}, {} on the CPU", counted(delegation.partitions.size(), "partition"),
-                             count > 0 ? counted(count, "call") : "nothing")
+                             cpu.empty() ? "nothing" : counted(cpuCalls(), "call"))
                : "";
 }
 
 CheckResult check(const Program& program, const CheckOptions& options, const Progress& progress)
 {
     std::optional<Delegation> built = builtDelegation(program);
-    return report(program,
-                  built ? std::move(*built) : predictedDelegation(program, *options.target, options.release, progress),
-                  options);
+    return report(program, built ? std::move(*built) : predictionFor(program, options, progress), options);
 }
 
-CheckResult report(const Program& program, Delegation delegation, const CheckOptions& options)
+CheckResult check(const Timeline& timeline, const CheckOptions& options, const Progress& progress)
 {
-    delegation.hasPartitioner = !options.target || !options.target->releases.empty();
-    CheckResult result{std::move(delegation)};
+    const Program program = loweredProgram(timeline);
+    std::optional<Delegation> real = realDelegation(timeline, program);
+    if (!real && !options.target && timeline.modelPass) // the last stage is in the middle of a lowering
+        return check(timeline.model(), options, progress);
+    if (!real || (options.target && real->partitions.empty() && !program.source->holdsInstructions))
+        return report(program, predictionFor(program, options, progress), options, effortIn(timeline, program));
+    if (timeline.loweredPass && !real->partitions.empty()) {
+        const Program model = timeline.model();
+        offerCures(*real, model, real->partitions.front().backend, counterparts(timeline, model));
+    }
+    return report(program, std::move(*real), options, effortIn(timeline, program));
+}
+
+CheckResult report(Program checked, Delegation delegation, const CheckOptions& options, const Effort& effort)
+{
+    if (options.target)
+        delegation.hasPartitioner = !options.target->releases.empty();
+    CheckResult result{.delegation = std::move(delegation), .program = std::move(checked)};
+    const Program& program = result.program;
     if (result.delegation.hasPartitioner)
-        result.cpu = rankedCpuOperators(result.delegation);
+        result.cpu = rankedCpuOperators(result.delegation, effort);
     const std::vector<NodeId> order = program.executionOrder();
     const Inspection inspection{program, options, order, result};
     for (const Rule& rule : allRules()) {

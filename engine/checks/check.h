@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/checks/fallbacks.h"
 #include "engine/graph/timeline.h"
 #include "engine/prediction/target.h"
 #include "engine/support/progress.h"
@@ -17,33 +18,25 @@ struct CheckOptions {
 /// For a target, or for a chipset and its vendor's target, named in any case. Throws Error, listing what there is.
 CheckOptions checkOptionsFor(std::string_view targetOrChipset);
 
-/// An operator, after decomposition, that the target leaves on the CPU. A branch or a loop counts as one.
-struct CpuOperator {
-    std::string name;
-    std::size_t count = 0;
-    std::size_t cost = 0; ///< by how many the partitions would be fewer if the target took it
-    bool isKnown = true; ///< otherwise it is only assumed to stay as it is
-    std::vector<NodeId> nodes; ///< that it comes from, in graph order
-
-    /// The `__name__` by which a partitioner knows it.
-    std::string partitionerName() const;
-};
-
 struct CheckResult {
     Delegation delegation;
-
     std::vector<CpuOperator> cpu; ///< the costliest first
     std::vector<Finding> findings; ///< in graph order, with a nested graph before its call
+    Program program; ///< that was checked
 
+    std::size_t cpuCalls() const;
     /// "3 partitions, 2 calls on the CPU". Empty without a partitioner.
     std::string summary() const;
 };
 
 /// Ranks the operators on the CPU and runs the rules, whichever source the verdicts have.
-CheckResult report(const Program& program, Delegation delegation, const CheckOptions& options);
+CheckResult report(Program checked, Delegation delegation, const CheckOptions& options, const Effort& effort = {});
 
-/// Predicts what a target will do with a program or, for one that is built already, tells what it did.
-/// Throws Error for a release that has no table.
+/// Predicts what a target will do with a program or, for one that is built already, tells what it did. Without a
+/// target, only the rules that hold for every backend run. Throws Error for a release that has no table.
 CheckResult check(const Program& program, const CheckOptions& options, const Progress& progress = {});
+
+/// The same for the outcome of a whole timeline: its real verdicts where it has some, and otherwise a prediction.
+CheckResult check(const Timeline& timeline, const CheckOptions& options, const Progress& progress = {});
 
 } // namespace passlens

@@ -1,13 +1,19 @@
 #pragma once
 
-#include "engine/graph/timeline.h"
+#include "engine/checks/check.h"
 
 namespace passlens {
 
 /// Where the calls of a `.pte`, or of a graph with delegates, run. Nothing for a program that has not been lowered.
 std::optional<Delegation> builtDelegation(const Program& program);
 
-/// What the partitioners of a recording decided. Nothing if none ran.
-std::optional<Delegation> recordedDelegation(const Timeline& timeline);
+/// The edge program as the lowering left it, before memory planning added its own calls. Else the last program.
+Program loweredProgram(const Timeline& timeline);
+
+/// Where the calls of that program run, with what its partitioners said. Nothing if it has not been lowered.
+std::optional<Delegation> realDelegation(const Timeline& timeline, const Program& lowered);
+
+/// The same with the ranking and the findings.
+std::optional<CheckResult> verdictsOf(const Timeline& timeline);
 
 } // namespace passlens

@@ -46,6 +46,9 @@ std::vector<Onset> onsets(const Inspection& inspection, const std::function<bool
 /// "sigmoid" for the node's own operator, and "silu decomposes into sigmoid, which" for one inside it.
 std::string causeIn(const Node& node, std::string_view operatorName);
 
+/// Whether only a model in training mode has such a call.
+bool isForTraining(const Node& node);
+
 /// Fills in the remedy for a node that stands in a graph network: our substitutions, or the pass that finishes them.
 /// False for any other node.
 bool suggestSubstitutions(const Node& node, Finding& finding);

@@ -1,3 +1,4 @@
+#include "engine/diff/fingerprints.h"
 #include "engine/diff/matching.h"
 
 #include <algorithm>
@@ -21,11 +22,6 @@ std::string_view inputName(const Node& node)
     return node.op == Node::Op::Placeholder && !isNumberedByTracing(node.target) ? node.target : std::string_view();
 }
 
-std::string_view weightName(const Node& node)
-{
-    return isNumberedByTracing(node.attribute) ? std::string_view() : node.attribute;
-}
-
 std::string_view bodyName(const Node& node)
 {
     return node.body ? node.target : std::string_view();
@@ -36,9 +32,39 @@ std::string_view anyBody(const Node& node)
     return node.body ? "body" : "";
 }
 
+void matchByOrigin(const Program& before, const Program& after, const Provenance& provenance, Matching& matching)
+{
+    struct Sides {
+        std::array<std::size_t, 2> counts{};
+        std::array<NodeId, 2> nodes{};
+    };
+    std::unordered_map<std::uint64_t, Sides> calls;
+    const auto note = [&](std::size_t side, const Program& program, const std::vector<std::uint64_t>& origins) {
+        for (const NodeId id : origins.empty() ? std::span<const NodeId>() : program.graph().nodes) {
+            const Node& node = program.node(id);
+            if (origins[indexOf(id)] == 0 || !node.isCall() || node.isBookkeeping())
+                continue;
+            Sides& sides = calls[hashedText(origins[indexOf(id)], node.operatorName())];
+            ++sides.counts[side];
+            sides.nodes[side] = id;
+        }
+    };
+    note(0, before, provenance.before);
+    note(1, after, provenance.after);
+    for (const auto& [key, sides] : calls) {
+        if (sides.counts == std::array<std::size_t, 2>{1, 1})
+            matching.nodes[indexOf(sides.nodes[1])] = sides.nodes[0];
+    }
+}
+
 } // namespace
 
-Matching matchAnchors(const Program& before, const Program& after)
+std::string_view lastingName(const Node& node)
+{
+    return isNumberedByTracing(node.attribute) ? std::string_view() : node.attribute;
+}
+
+Matching matchAnchors(const Program& before, const Program& after, const Provenance& provenance)
 {
     Matching matching{decltype(Matching::nodes)(after.nodes.size()), decltype(Matching::graphs)(after.graphs.size())};
     std::vector<bool> isTaken(before.nodes.size());
@@ -50,7 +76,7 @@ Matching matchAnchors(const Program& before, const Program& after)
         const std::vector<NodeId>& later = after.graph(graph).nodes;
         matching.nodes[indexOf(later.back())] = earlier.back();
 
-        for (const Key key : {weightName, inputName, bodyName, anyBody}) {
+        for (const Key key : {lastingName, inputName, bodyName, anyBody}) {
             std::unordered_map<std::string_view, std::vector<NodeId>> waiting; // last first
             for (auto id = earlier.rbegin(); id != earlier.rend(); ++id) {
                 if (!isTaken[indexOf(*id)] && !key(before.node(*id)).empty())
@@ -69,6 +95,7 @@ Matching matchAnchors(const Program& before, const Program& after)
             }
         }
     }
+    matchByOrigin(before, after, provenance, matching);
     return matching;
 }
 

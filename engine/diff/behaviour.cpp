@@ -4,7 +4,7 @@
 #include "engine/support/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utility>
 
 namespace passlens {

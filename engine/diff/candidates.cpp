@@ -106,7 +106,9 @@ std::vector<Candidate> candidatesNear(const Half& before, const Half& after, Ver
             const double cost = 2 * (distance + otherDistance) + std::abs(distance - otherDistance) / 2.0
                                 + tiePenalty * std::max(doubt, otherDoubt);
             if (const auto points =
-                    before.prints[a].label == after.prints[b].label ? score(before, after, a, b) : std::nullopt)
+                    before.prints[a].label == after.prints[b].label && before.prints[a].mayBe(after.prints[b])
+                        ? score(before, after, a, b)
+                        : std::nullopt)
                 found.push_back({*points - cost, a, b, distance, otherDistance});
         }
     }

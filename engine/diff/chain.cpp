@@ -1,142 +1,272 @@
+// Matches each stage with the one before it, and gives its nodes the ids of the timeline.
+
 #include "engine/diff/chain.h"
 
 #include "engine/diff/behaviour.h"
+#include "engine/diff/fingerprints.h"
+#include "engine/diff/parents.h"
 #include "engine/diff/rewrites.h"
+#include "engine/diff/union_order.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace passlens {
 
+/// Two stages in one small space of ids: those of the earlier stage, and then those of the nodes that are new.
+struct Chain::Pair {
+    Pair(const Program& earlier, const Program& later, Matching matching)
+    {
+        while (true) {
+            renumber(earlier, later, matching);
+            order = unionOrder(earlier, next);
+            if (order.swapped.empty())
+                return;
+            std::ranges::sort(order.swapped);
+            for (std::optional<NodeId>& partner : matching.nodes) {
+                if (partner && std::ranges::binary_search(order.swapped, *partner))
+                    partner.reset();
+            }
+        }
+    }
+
+    void renumber(const Program& earlier, const Program& later, const Matching& matching)
+    {
+        next = {};
+        for (const Graph& graph : earlier.graphs)
+            next.graphs.push_back({graph.name});
+        graphsOfLater.clear();
+        for (std::size_t graph = 0; graph < later.graphs.size(); ++graph) {
+            graphsOfLater.push_back(matching.graphs[graph].value_or(static_cast<GraphId>(next.graphs.size())));
+            if (!matching.graphs[graph])
+                next.graphs.push_back({later.graphs[graph].name});
+        }
+        std::size_t count = earlier.nodes.size();
+        nodesOfLater.resize(later.nodes.size());
+        for (const Graph& graph : later.graphs) {
+            for (const NodeId id : graph.nodes)
+                nodesOfLater[indexOf(id)] =
+                    matching.nodes[indexOf(id)] ? *matching.nodes[indexOf(id)] : static_cast<NodeId>(count++);
+        }
+        next.nodes.resize(count);
+        for (const Graph& graph : later.graphs) {
+            for (const NodeId id : graph.nodes) {
+                const NodeId own = nodesOfLater[indexOf(id)];
+                next.nodes[indexOf(own)] =
+                    std::make_shared<const Node>(renumbered(later.node(id), nodesOfLater, graphsOfLater));
+                next.graphs[indexOf(next.node(own).graph)].nodes.push_back(own);
+            }
+        }
+    }
+
+    static Node renumbered(Node node, const std::vector<NodeId>& nodeIds, const std::vector<GraphId>& graphIds)
+    {
+        node.mapInputs([&](NodeId input) { return nodeIds[indexOf(input)]; });
+        node.graph = graphIds[indexOf(node.graph)];
+        node.body = node.body ? std::optional(graphIds[indexOf(*node.body)]) : std::nullopt;
+        node.origin.record = {}; // it points into a file that the timeline does not keep
+        return node;
+    }
+
+    /// With the timeline's ids.
+    std::vector<Graph> inTimeline(const std::vector<Graph>& some, const std::vector<Graph>& all) const
+    {
+        std::vector<Graph> result;
+        result.reserve(all.size());
+        for (const Graph& graph : all)
+            result.push_back({graph.name});
+        for (std::size_t graph = 0; graph < some.size(); ++graph) {
+            for (const NodeId id : some[graph].nodes)
+                result[indexOf(graphs[graph])].nodes.push_back(nodes[indexOf(id)]);
+        }
+        return result;
+    }
+
+    Program next;
+    UnionOrder order;
+    std::vector<NodeId> nodesOfLater; ///< these two lead from the later stage's ids to the pair's,
+    std::vector<GraphId> graphsOfLater;
+    std::vector<NodeId> nodes; ///< and these from the pair's to the timeline's
+    std::vector<GraphId> graphs;
+};
+
 void Chain::add(Stage stage)
 {
     const std::size_t position = m_timeline.steps.size();
     PassRun pass{stage.name, position, position};
-    const bool isFirst = m_current.graphs.empty();
-    if (isFirst) {
-        m_timeline.initial = m_timeline.everything = m_current = std::move(*stage.program);
-        for (std::size_t id = 0; id < m_current.nodes.size(); ++id)
-            m_ids.push_back(static_cast<NodeId>(id));
-    } else if (stage.program) {
-        const Program previous = m_current;
-        advance(*stage.program, pass);
-        if (stage.isOtherFile)
-            std::ranges::move(behaviourChanges(previous, *stage.program, m_matching),
-                              std::back_inserter(stage.findings));
-    }
-    if (isFirst && !stage.facts.seconds && stage.findings.empty()) // a plain graph, and no pass's result
-        return;
+    const bool isFirst = m_last.graphs.empty();
+    if (isFirst)
+        start(std::move(*stage.program));
+    else if (stage.program)
+        advance(stage, pass);
+    if (isFirst && !stage.facts.seconds && stage.findings.empty() && stage.facts.verdicts.empty())
+        return; // a plain graph, and no pass's result
+    if (isFirst || stage.facts.phase == PassFacts::Phase::Export)
+        noteExport();
+    notePhase(stage.facts);
     attachFacts(stage, pass);
     m_timeline.passes.push_back(std::move(pass));
 }
 
-Program Chain::withSharedIds(const Program& program, const Matching& matching)
+void Chain::start(Program program)
 {
-    Program shared{.source = m_current.source};
-    std::size_t nodeCount = m_timeline.everything.nodes.size();
-    m_ids.assign(program.nodes.size(), NodeId());
-    for (std::size_t id = 0; id < m_ids.size(); ++id)
-        m_ids[id] = matching.nodes[id] ? *matching.nodes[id] : static_cast<NodeId>(nodeCount++);
-    for (const Graph& graph : m_timeline.everything.graphs)
-        shared.graphs.push_back({graph.name});
-    std::vector<GraphId> graphIds;
-    for (std::size_t graph = 0; graph < program.graphs.size(); ++graph) {
-        graphIds.push_back(matching.graphs[graph].value_or(static_cast<GraphId>(shared.graphs.size())));
-        if (!matching.graphs[graph])
-            shared.graphs.push_back({program.graphs[graph].name});
-    }
-
-    shared.nodes.resize(nodeCount);
-    for (const Graph& graph : program.graphs) {
-        for (const NodeId id : graph.nodes) {
-            Node node = program.node(id);
-            node.mapInputs([this](NodeId input) { return m_ids[indexOf(input)]; });
-            node.graph = graphIds[indexOf(node.graph)];
-            node.body = node.body ? std::optional(graphIds[indexOf(*node.body)]) : std::nullopt;
-            node.origin.record = {}; // it points into a file that the timeline does not keep
-            shared.graphs[indexOf(node.graph)].nodes.push_back(m_ids[indexOf(id)]);
-            shared.nodes[indexOf(m_ids[indexOf(id)])] = std::make_shared<const Node>(std::move(node));
-        }
-    }
-    return shared;
+    m_timeline.initial = m_timeline.everything = m_last = std::move(program);
+    m_versions = m_last.nodes;
+    for (std::size_t id = 0; id < m_last.nodes.size(); ++id)
+        m_ids.push_back(static_cast<NodeId>(id));
+    for (std::size_t id = 0; id < m_last.graphs.size(); ++id)
+        m_graphIds.push_back(static_cast<GraphId>(id));
 }
 
-void Chain::advance(const Program& program, PassRun& pass)
+std::vector<std::optional<NodeId>> Chain::statedRoots(const Program& program) const
 {
-    if (!std::exchange(m_hasOrder, true))
-        m_order.extend({}, m_current);
-    Matching matching = m_matching = matchNodes(m_current, program);
-    Program next = withSharedIds(program, matching);
-    for (std::vector<NodeId> swapped; !(swapped = m_order.extend(m_current, next)).empty();) {
-        std::ranges::sort(swapped);
-        for (std::optional<NodeId>& partner : matching.nodes) {
-            if (partner && std::ranges::binary_search(swapped, *partner))
-                partner.reset();
+    std::vector<std::optional<NodeId>> roots(program.nodes.size());
+    for (const NodeId id : program.graph().nodes) {
+        const Node& node = program.node(id);
+        const auto root = node.origin.exported ? m_exportNames.find(*node.origin.exported) : m_exportNames.end();
+        if (root != m_exportNames.end())
+            roots[indexOf(id)] = root->second;
+    }
+    return roots;
+}
+
+void Chain::advance(Stage& stage, PassRun& pass)
+{
+    if (m_exportIds.empty())
+        noteExport();
+    Program& program = *stage.program;
+    std::vector<Lineage>& lineage = m_timeline.lineage;
+    const auto numberOf = [](std::optional<NodeId> root) { return root ? indexOf(*root) + 1 : 0; };
+    const auto recordedRoot = [&](NodeId id) {
+        return lineage[indexOf(id)].isRecorded ? numberOf(lineage[indexOf(id)].root) : 0;
+    };
+    const auto roots = stage.isOtherFile || stage.isInsideBackend
+                           ? std::vector<std::optional<NodeId>>(program.nodes.size())
+                           : statedRoots(program);
+    Provenance provenance{.keepsWeightNames = !stage.isOtherFile && stage.facts.seconds};
+    if (stage.isInsideBackend) { // the export is in another track, so only its names are known
+        const auto nameKey = [](const NodePtr& node) {
+            return node->origin.exported ? hashedText(1, *node->origin.exported) : 0;
+        };
+        std::ranges::transform(m_last.nodes, std::back_inserter(provenance.before), nameKey);
+        std::ranges::transform(program.nodes, std::back_inserter(provenance.after), nameKey);
+    } else {
+        std::ranges::transform(m_ids, std::back_inserter(provenance.before), recordedRoot);
+        std::ranges::transform(roots, std::back_inserter(provenance.after), numberOf);
+    }
+    m_matching = matchNodes(m_last, program, provenance);
+    if (stage.isOtherFile) {
+        std::ranges::move(behaviourChanges(m_last, program, m_matching), std::back_inserter(stage.findings));
+        stage.facts.file = program.source->path.filename().string();
+    }
+
+    Pair pair(m_last, program, m_matching);
+    admitNewNodes(pair);
+    m_ids.clear();
+    for (std::size_t id = 0; id < program.nodes.size(); ++id) {
+        m_ids.push_back(pair.nodes[indexOf(pair.nodesOfLater[id])]);
+        if (roots[id]) {
+            setRoot(m_ids.back(), *roots[id]);
+            lineage[indexOf(m_ids.back())].isRecorded = true;
         }
-        next = withSharedIds(program, matching);
     }
+    m_graphIds.clear();
+    for (const GraphId graph : pair.graphsOfLater)
+        m_graphIds.push_back(pair.graphs[indexOf(graph)]);
 
-    Program& everything = m_timeline.everything;
-    everything.nodes.insert(everything.nodes.end(), next.nodes.begin() + std::ssize(everything.nodes),
-                            next.nodes.end());
-    everything.graphs = next.graphs;
     std::vector<NodeId> order;
-    for (std::size_t graph = 0; graph < next.graphs.size(); ++graph) {
-        everything.graphs[graph].nodes = m_order.of(static_cast<GraphId>(graph));
-        std::ranges::copy_if(everything.graphs[graph].nodes, std::back_inserter(order),
-                             [&](NodeId id) { return m_current.find(id) || next.find(id); });
-    }
-
-    Rewrites rewrites = findRewrites(m_current, next, order);
+    for (const Graph& graph : pair.order.graphs)
+        order.insert(order.end(), graph.nodes.begin(), graph.nodes.end());
+    Rewrites rewrites = findRewrites(m_last, pair.next, order, stage.isInsideBackend);
+    takeEdits(pair, pass.renames = std::move(rewrites.renames));
     for (Step& step : rewrites.steps) {
         step.pass = m_timeline.passes.size();
+        step.subject = pair.nodes[indexOf(step.subject)];
+        for (Replacement& each : step.replacements)
+            each = {pair.nodes[indexOf(each.from)], pair.nodes[indexOf(each.to)]};
+        takeEdits(pair, step.edits);
+        for (const auto [parent, child] : parentsIn(step, recordedRoot)) {
+            lineage[indexOf(child)].parent = parent;
+            if (const auto root = lineage[indexOf(parent)].root; root && !lineage[indexOf(child)].root)
+                setRoot(child, *root);
+        }
+        for (const Edit& edit : step.edits) {
+            if (Lineage& own = lineage[indexOf(edit.id)]; !edit.before && !own.parent)
+                own.parent = own.root;
+        }
         m_timeline.steps.push_back(std::move(step));
     }
     for (Finding& finding : rewrites.findings) {
+        finding.node = pair.nodes[indexOf(finding.node)];
         finding.position += pass.begin;
         finding.pass = m_timeline.passes.size();
         m_timeline.findings.push_back(std::move(finding));
     }
     pass.end = m_timeline.steps.size();
-    pass.renames = std::move(rewrites.renames);
-    pass.graphs = next.graphs;
-    m_current = std::move(next);
+    pass.graphs = pair.inTimeline(pair.next.graphs, m_timeline.everything.graphs);
+    if (pass.end > pass.begin + 1)
+        pass.midway = pair.inTimeline(pair.order.graphs, m_timeline.everything.graphs);
+    m_last = std::move(program);
 }
 
-void Chain::attachFacts(Stage& stage, PassRun& pass)
+void Chain::admitNewNodes(Pair& pair)
 {
-    pass.facts = std::move(stage.facts);
-    for (Verdict& verdict : pass.facts.verdicts)
-        verdict.node = m_ids[indexOf(verdict.node)];
-    for (Metric& metric : stage.metrics) {
-        for (auto& [node, value] : metric.values)
-            node = m_ids[indexOf(node)];
-        metric.pass = m_timeline.passes.size();
-        m_timeline.metrics.push_back(std::move(metric));
+    Program& everything = m_timeline.everything;
+    pair.nodes = std::move(m_ids);
+    pair.graphs = std::move(m_graphIds);
+    for (const Graph& graph : std::span(pair.next.graphs).subspan(pair.graphs.size())) {
+        pair.graphs.push_back(static_cast<GraphId>(everything.graphs.size()));
+        everything.graphs.push_back({graph.name});
     }
-    for (Finding& finding : stage.findings)
-        finding.node = m_ids[indexOf(finding.node)];
+    for (const NodePtr& node : std::span(pair.next.nodes).subspan(pair.nodes.size())) {
+        pair.nodes.push_back(static_cast<NodeId>(everything.nodes.size()));
+        everything.nodes.emplace_back();
+        everything.graphs[indexOf(pair.graphs[indexOf(node->graph)])].nodes.push_back(pair.nodes.back());
+    }
+    m_versions.resize(everything.nodes.size());
+    m_timeline.lineage.resize(everything.nodes.size());
+}
 
-    // A pass that threw, tagged nodes or changed only weights has no edits, and still needs a step to be shown at.
-    if (pass.begin == pass.end && (!pass.facts.verdicts.empty() || !stage.findings.empty())) {
-        const bool hasFinding = !stage.findings.empty();
-        m_timeline.steps.push_back(
-            {.pass = m_timeline.passes.size(),
-             .subject = hasFinding ? stage.findings.front().node : pass.facts.verdicts.front().node,
-             .reason = hasFinding ? stage.findings.front().message : pass.facts.note,
-             .title = hasFinding ? stage.findings.front().rule : "verdicts"});
-        ++pass.end;
+void Chain::takeEdits(const Pair& pair, std::vector<Edit>& edits)
+{
+    for (Edit& edit : edits) {
+        const std::size_t id = indexOf(edit.id = pair.nodes[indexOf(edit.id)]);
+        edit.before = m_versions[id];
+        if (edit.after) {
+            Node node = Pair::renumbered(*edit.after, pair.nodes, pair.graphs);
+            // A pass that drops a node's metadata does not change which line made the node.
+            const std::optional<NodeId> root = m_timeline.lineage[id].root;
+            const Node* older = edit.before ? edit.before.get() : root ? m_timeline.everything.find(*root) : nullptr;
+            if (older && !node.origin.stackTrace)
+                node.origin.stackTrace = older->origin.stackTrace;
+            if (older && !node.origin.module && older->isCall())
+                node.origin.module = older->origin.module;
+            edit.after = std::make_shared<const Node>(std::move(node));
+        }
+        m_versions[id] = edit.after;
+        if (!edit.before)
+            m_timeline.everything.nodes[id] = edit.after;
     }
-    for (Finding& finding : stage.findings) {
-        // A finding is shown at the step that touches its node, and that step is about the node from then on.
-        const auto steps = std::span(m_timeline.steps).subspan(pass.begin);
-        const auto own = std::ranges::find_if(
-            steps, [&](const Step& step) { return std::ranges::count(step.edits, finding.node, &Edit::id) > 0; });
-        Step& step = own == steps.end() ? steps.back() : *own;
-        step.subject = finding.node;
-        finding.position = &step - m_timeline.steps.data() + 1;
-        finding.pass = m_timeline.passes.size();
-        m_timeline.findings.push_back(std::move(finding));
+}
+
+void Chain::setRoot(NodeId node, NodeId root)
+{
+    Lineage& own = m_timeline.lineage[indexOf(node)];
+    if (std::exchange(own.root, root) != root)
+        own.rootName = m_timeline.lineage[indexOf(root)].rootName;
+}
+
+void Chain::noteExport()
+{
+    m_exportIds = m_ids;
+    m_exportNames.clear();
+    m_timeline.lineage.resize(m_versions.size());
+    for (std::size_t own = 0; own < m_ids.size(); ++own) {
+        const Node& node = *m_last.nodes[own];
+        Lineage& lineage = m_timeline.lineage[indexOf(m_ids[own])];
+        lineage = {lineage.parent, m_ids[own], node.name, true};
+        if (node.graph == GraphId::Top)
+            m_exportNames.emplace(node.name, m_ids[own]);
     }
 }
 
@@ -154,9 +284,16 @@ Timeline Chain::finish() &&
         std::shared_ptr<const Source> first;
     };
     m_timeline.isComparison = !m_timeline.passes.empty();
-    if (m_timeline.isComparison)
-        m_timeline.initial.source = m_timeline.everything.source =
-            std::make_shared<Compared>(m_timeline.initial.source);
+    if (!m_timeline.isComparison)
+        return std::move(m_timeline);
+    m_timeline.initial.source = m_timeline.everything.source = std::make_shared<Compared>(m_timeline.initial.source);
+    for (Graph& graph : m_timeline.everything.graphs) {
+        std::ranges::stable_partition(
+            graph.nodes, [this](NodeId id) { return m_timeline.everything.node(id).op != Node::Op::Output; });
+    }
+    if (!m_timeline.loweredPass)
+        m_timeline.modelPass = m_exportPass;
+    m_timeline.modelPosition = m_timeline.modelPass ? m_timeline.passes[*m_timeline.modelPass].end : 0;
     return std::move(m_timeline);
 }
 

@@ -2,25 +2,36 @@
 
 #include "engine/diff/changes.h"
 
+#include <algorithm>
+
 namespace passlens {
 namespace {
 
-std::uint64_t hashedText(std::uint64_t seed, std::string_view text)
+/// What a node must share with its partner, besides the graph.
+std::string kindOf(const Node& node, bool keepsWeightNames)
 {
-    for (const unsigned char letter : text)
-        seed = (seed ^ letter) * 0x100000001b3;
-    return hashed(seed, text.size());
+    if (node.isCall())
+        return std::string(node.operatorName());
+    if (node.op == Node::Op::GetAttr && node.target.starts_with("lowered_module"))
+        return "delegate";
+    if (!node.isWeight())
+        return {};
+    // Without their names, two weights of different types have nothing in common.
+    std::string name(keepsWeightNames ? lastingName(node) : "");
+    std::ranges::replace(name, '.', '_');
+    return keepsWeightNames ? name + " " + node.value->text() : "";
 }
 
 void describeGraph(const Program& program, const Graph& graph, const std::vector<std::uint64_t>& graphKeys,
-                   const std::vector<std::uint64_t>& anchorKeys, std::vector<Fingerprint>& prints)
+                   const std::vector<std::uint64_t>& anchorKeys, bool keepsWeightNames,
+                   std::vector<Fingerprint>& prints)
 {
     for (const NodeId id : graph.nodes) {
         Fingerprint& print = prints[indexOf(id)];
         const Node& node = *(print.node = &program.node(id));
         const std::uint64_t kind = node.body ? hashed(1, graphKeys[indexOf(*node.body)]) : 0;
-        print.label =
-            hashedText(hashed(graphKeys[indexOf(node.graph)], kind), node.isCall() ? node.operatorName() : "");
+        print.label = hashedText(hashed(graphKeys[indexOf(node.graph)], kind),
+                                 node.isCall() || anchorKeys[indexOf(id)] == 0 ? kindOf(node, keepsWeightNames) : "");
         print.signature =
             hashedText(hashed(print.label, anchorKeys[indexOf(id)]), node.isCall() ? constantsText(node) : "");
         print.above.fill(print.signature);
@@ -58,12 +69,19 @@ std::uint64_t hashed(std::uint64_t seed, std::uint64_t value)
     return hash ^ (hash >> 32);
 }
 
+std::uint64_t hashedText(std::uint64_t seed, std::string_view text)
+{
+    for (const unsigned char letter : text)
+        seed = (seed ^ letter) * 0x100000001b3;
+    return hashed(seed, text.size());
+}
+
 std::vector<Fingerprint> fingerprints(const Program& program, const std::vector<std::uint64_t>& graphKeys,
-                                      const std::vector<std::uint64_t>& anchorKeys)
+                                      const std::vector<std::uint64_t>& anchorKeys, bool keepsWeightNames)
 {
     std::vector<Fingerprint> prints(program.nodes.size());
     for (const Graph& graph : program.graphs)
-        describeGraph(program, graph, graphKeys, anchorKeys, prints);
+        describeGraph(program, graph, graphKeys, anchorKeys, keepsWeightNames, prints);
     return prints;
 }
 

@@ -62,6 +62,11 @@ private:
         return key;
     }
 
+    bool canMatch(Vertex a, Vertex b) const
+    {
+        return m_a.isFree(a) && m_b.isFree(b) && m_a.prints[a].mayBe(m_b.prints[b]);
+    }
+
     void match(Vertex a, Vertex b)
     {
         m_a.partner[a] = b;
@@ -85,7 +90,7 @@ private:
             if (!m_downwards.empty()) {
                 const Twins& twins = *m_downwards.back();
                 m_downwards.pop_back();
-                if (twins.a.size() == 1 && twins.b.size() == 1 && m_a.isFree(twins.a[0]) && m_b.isFree(twins.b[0]))
+                if (twins.a.size() == 1 && twins.b.size() == 1 && canMatch(twins.a[0], twins.b[0]))
                     match(twins.a[0], twins.b[0]);
                 continue;
             }
@@ -95,7 +100,7 @@ private:
             for (std::size_t slot = 0; inputs.size() == others.size() && slot < inputs.size(); ++slot) {
                 const Vertex a = inputs[slot];
                 const Vertex b = others[slot];
-                if (m_a.isFree(a) && m_b.isFree(b) && m_a.prints[a].above == m_b.prints[b].above)
+                if (canMatch(a, b) && m_a.prints[a].above == m_b.prints[b].above)
                     match(a, b);
             }
         }
@@ -129,10 +134,10 @@ private:
         const auto rest =
             std::span(twins.b).subspan(twins.firstFree, std::min(searchLimit, twins.b.size() - twins.firstFree));
         auto found = std::ranges::find_if(
-            rest, [&](Vertex b) { return m_b.isFree(b) && m_b.prints[b].allBelow == m_a.prints[a].allBelow; });
+            rest, [&](Vertex b) { return canMatch(a, b) && m_b.prints[b].allBelow == m_a.prints[a].allBelow; });
         if (found == rest.end()
             && !m_a.prints[a].inputs.empty()) // the same call of the same inputs, read by others now
-            found = rest.begin();
+            found = std::ranges::find_if(rest, [&](Vertex b) { return canMatch(a, b); });
         if (found == rest.end())
             return;
         match(a, *found);
@@ -150,9 +155,9 @@ private:
 
 } // namespace
 
-Matching matchNodes(const Program& before, const Program& after)
+Matching matchNodes(const Program& before, const Program& after, const Provenance& provenance)
 {
-    Matching matching = matchAnchors(before, after);
+    Matching matching = matchAnchors(before, after, provenance);
     // Keys are the earlier program's ids, plus one.
     std::vector<std::uint64_t> graphKeys(before.graphs.size());
     std::vector<std::uint64_t> laterGraphKeys(after.graphs.size());
@@ -167,7 +172,15 @@ Matching matchNodes(const Program& before, const Program& after)
             laterAnchorKeys[id] = anchorKeys[indexOf(*partner)] = indexOf(*partner) + 1;
     }
 
-    Matcher matcher(fingerprints(before, graphKeys, anchorKeys), fingerprints(after, laterGraphKeys, laterAnchorKeys));
+    const auto withOrigins = [](std::vector<Fingerprint> prints, const std::vector<std::uint64_t>& origins) {
+        for (std::size_t id = 0; id < origins.size(); ++id)
+            prints[id].origin = origins[id];
+        return prints;
+    };
+    Matcher matcher(
+        withOrigins(fingerprints(before, graphKeys, anchorKeys, provenance.keepsWeightNames), provenance.before),
+        withOrigins(fingerprints(after, laterGraphKeys, laterAnchorKeys, provenance.keepsWeightNames),
+                    provenance.after));
     const std::vector<Vertex>& partners = matcher.run(matching, before);
     for (std::size_t id = 0; id < partners.size(); ++id) {
         if (partners[id] != unmatched)

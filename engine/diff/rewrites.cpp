@@ -1,6 +1,9 @@
 // Removed and added nodes that touch one another, or that stand in the same argument of a surviving node, form one
 // rewrite. A survivor that reads several rewrites does not join them: it is rewired once in each. A new dtype or shape
 // belongs to the rewrite of the input that it came from, so a change that spreads is one step with one cause.
+//
+// What several layers share, such as a mask, would join their rewrites into one. So it is added in a step before
+// them, and removed in a step after them.
 
 #include "engine/diff/rewrites.h"
 
@@ -8,11 +11,12 @@
 #include "engine/diff/titles.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
 namespace passlens {
@@ -25,39 +29,74 @@ constexpr std::size_t mostSeparateRewirings = 16;
 bool looksTheSame(const Node& a, const Node& b)
 {
     const auto path = [](const Node& node) { return node.origin.module ? node.origin.module->path : std::string(); };
-    return a.name == b.name && a.target == b.target && a.op == b.op && a.arguments == b.arguments && path(a) == path(b)
-           && (a.value == b.value || a.value->text() == b.value->text());
+    return a.name == b.name && a.target == b.target && a.op == b.op && a.arguments == b.arguments
+           && a.origin.handle == b.origin.handle && a.origin.isUnquantized == b.origin.isUnquantized
+           && path(a) == path(b) && (a.value == b.value || a.value->text() == b.value->text());
+}
+
+/// Whether two modules are the same part of different layers: "layers.0.attention" and "layers.1.attention".
+bool areSiblings(const Node& a, const Node& b)
+{
+    const auto withoutNumbers = [](std::string path) {
+        std::erase_if(path, [](char letter) { return letter >= '0' && letter <= '9'; });
+        return path;
+    };
+    const std::string one = a.origin.modulePath();
+    const std::string other = b.origin.modulePath();
+    return one != other && withoutNumbers(one) == withoutNumbers(other);
+}
+
+/// Whether a matched node is known to be the same one, so that another type is a change and not a bad match.
+bool isSurelySame(const Node& before, const Node& after, const Changes& changes)
+{
+    const Origin& one = before.origin;
+    const Origin& other = after.origin;
+    if (after.isWeight())
+        return !lastingName(after).empty() && lastingName(before) == lastingName(after);
+    if (!after.isCall() || !changes.isRewired)
+        return true;
+    if (after.isBookkeeping())
+        return false;
+    if (one.stackTrace && other.stackTrace && *one.stackTrace == *other.stackTrace)
+        return one.modulePath() == other.modulePath();
+    return !one.stackTrace || !other.stackTrace || before.name == after.name;
 }
 
 class Grouper {
 public:
-    Grouper(const Program& before, Program& after, const std::vector<NodeId>& order)
+    Grouper(const Program& before, const Program& after, const std::vector<NodeId>& order)
         : m_before(before)
         , m_after(after)
         , m_order(order)
         , m_leaders(after.nodes.size())
+        , m_isShared(after.nodes.size())
         , m_causes(after.nodes.size())
     {
         std::iota(m_leaders.begin(), m_leaders.end(), 0);
     }
 
-    Rewrites run() &&
+    Rewrites run(bool outputsOnly) &&
     {
+        findShared();
         for (const NodeId id : m_order) {
             if (isKept(id))
                 compare(id);
             else
                 joinNeighbours(id);
         }
-        for (const NodeId id : m_order) { // steps come in the order of their first nodes
-            if (!isKept(id))
-                stepOf(id).edits.push_back(
-                    {id, m_before.find(id) ? m_before.nodes[indexOf(id)] : nullptr, m_after.nodes[indexOf(id)]});
-            else if (m_changed.contains(id))
-                addEdits(id);
+        for (int phase = 0; phase < 3; ++phase) {
+            for (const NodeId id : m_order) { // steps come in the order of their first nodes
+                if (phaseOf(id) != phase)
+                    continue;
+                if (!isKept(id))
+                    stepOf(id).edits.push_back(
+                        {id, m_before.find(id) ? m_before.nodes[indexOf(id)] : nullptr, m_after.nodes[indexOf(id)]});
+                else if (m_changed.contains(id))
+                    addEdits(id);
+            }
         }
         describeSteps();
-        reportCauses();
+        reportCauses(outputsOnly);
         return std::move(m_result);
     }
 
@@ -76,7 +115,37 @@ private:
             index = m_leaders[index] = m_leaders[m_leaders[index]];
         return index;
     }
-    void join(NodeId a, NodeId b) { m_leaders[leader(a)] = leader(b); }
+    /// Whether the node comes or goes in the rewrite of those around it.
+    bool isOwn(NodeId id) const { return !isKept(id) && !m_isShared[indexOf(id)]; }
+    int phaseOf(NodeId id) const { return !m_isShared[indexOf(id)] ? 1 : m_after.find(id) ? 0 : 2; }
+    void join(NodeId a, NodeId b)
+    {
+        if (phaseOf(a) == phaseOf(b))
+            m_leaders[leader(a)] = leader(b);
+    }
+
+    /// Marks the added and removed nodes that several layers read, with the added or removed ones that lead to them.
+    void findShared()
+    {
+        std::vector<const Node*> readers(m_isShared.size());
+        for (auto id = m_order.rbegin(); id != m_order.rend(); ++id) {
+            if (isKept(*id))
+                continue;
+            const Node& node = (m_before.find(*id) ? m_before : m_after).node(*id);
+            node.forEachInput([&](NodeId input) {
+                const Node* other = std::exchange(readers[indexOf(input)], &node);
+                if (!isKept(input) && node.graph == GraphId::Top
+                    && (m_isShared[indexOf(*id)] || (other && areSiblings(*other, node))))
+                    m_isShared[indexOf(input)] = true;
+            });
+        }
+        // A nested graph comes and goes with its holder.
+        const auto holdsGraph = [&](NodeId id) {
+            return m_isShared[indexOf(id)] && (m_before.find(id) ? m_before : m_after).node(id).body;
+        };
+        if (std::ranges::any_of(m_order, holdsGraph))
+            m_isShared.assign(m_isShared.size(), false);
+    }
 
     std::size_t stepIndex(NodeId id)
     {
@@ -103,9 +172,7 @@ private:
         const Node& after = m_after.node(id);
         const Changes changes = changesBetween(before, after);
         if (!changes.any() && !changes.isRewired) {
-            if (looksTheSame(before, after))
-                m_after.nodes[indexOf(id)] = m_before.nodes[indexOf(id)];
-            else
+            if (!looksTheSame(before, after))
                 m_result.renames.push_back({id, m_before.nodes[indexOf(id)], m_after.nodes[indexOf(id)]});
             return;
         }
@@ -116,9 +183,9 @@ private:
         for (std::size_t slot = 0; old.size() == now.size() && slot < old.size(); ++slot) {
             if (old[slot] == now[slot])
                 continue;
-            if (!isKept(old[slot]) && !isKept(now[slot]))
+            if (isOwn(old[slot]) && isOwn(now[slot]))
                 join(old[slot], now[slot]);
-            changed.slots.emplace_back(slot, !isKept(old[slot]) ? old[slot] : !isKept(now[slot]) ? now[slot] : id);
+            changed.slots.emplace_back(slot, isOwn(old[slot]) ? old[slot] : isOwn(now[slot]) ? now[slot] : id);
         }
         changed.isWhole = changes.any() || old.size() != now.size() || changed.slots.size() > mostSeparateRewirings;
         for (const std::vector<NodeId>* inputs : {&old, &now}) {
@@ -189,14 +256,21 @@ private:
             step.reason = step.title + (counts[step.title] > 1 ? fmt::format(" ({} times).", counts[step.title]) : ".");
     }
 
-    void reportCauses()
+    void reportCauses(bool outputsOnly)
     {
+        std::set<NodeId> reachesOutput;
+        for (const NodeId result : inputsOf(m_after.node(m_after.graph().nodes.back()))) {
+            if (m_causes[indexOf(result)])
+                reachesOutput.insert(*m_causes[indexOf(result)]);
+        }
         for (const NodeId id : m_order) {
             if (m_causes[indexOf(id)] != id)
                 continue;
             const Node& before = m_before.node(id);
             const Node& after = m_after.node(id);
             const Changes changes = changesBetween(before, after);
+            if (!isSurelySame(before, after, changes) || (outputsOnly && !reachesOutput.contains(id)))
+                continue;
             const bool isDtype = changes.dtype;
             const auto text = [&](const Value& value) {
                 return isDtype || changes.shape ? value.text() : value.layout().empty() ? "contiguous" : value.layout();
@@ -217,9 +291,10 @@ private:
     }
 
     const Program& m_before;
-    Program& m_after;
+    const Program& m_after;
     const std::vector<NodeId>& m_order;
     std::vector<std::size_t> m_leaders; ///< by node, a union-find forest of rewrites
+    std::vector<bool> m_isShared; ///< by node
     std::vector<std::optional<NodeId>> m_causes; ///< by node with a new type, the first such node above it
     std::map<NodeId, std::size_t> m_affected; ///< by cause
     std::map<NodeId, Changed> m_changed;
@@ -229,9 +304,9 @@ private:
 
 } // namespace
 
-Rewrites findRewrites(const Program& before, Program& after, const std::vector<NodeId>& order)
+Rewrites findRewrites(const Program& before, const Program& after, const std::vector<NodeId>& order, bool outputsOnly)
 {
-    return Grouper(before, after, order).run();
+    return Grouper(before, after, order).run(outputsOnly);
 }
 
 } // namespace passlens

@@ -12,7 +12,7 @@ struct Rewrites {
 };
 
 /// Groups the differences between two programs that share ids. `order` holds the nodes of both, inputs first.
-/// A node of `after` that does not differ at all is made the same object as in `before`.
-Rewrites findRewrites(const Program& before, Program& after, const std::vector<NodeId>& order);
+/// With `outputsOnly`, a change of type is a finding only if it reaches an output.
+Rewrites findRewrites(const Program& before, const Program& after, const std::vector<NodeId>& order, bool outputsOnly);
 
 } // namespace passlens

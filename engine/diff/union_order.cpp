@@ -59,51 +59,48 @@ struct Walk {
 
 } // namespace
 
-std::vector<NodeId> UnionOrder::extend(const Program& previous, const Program& next)
+UnionOrder unionOrder(const Program& previous, const Program& next, std::span<const Lineage> lineage)
 {
-    m_inputs.resize(std::max(m_inputs.size(), next.nodes.size()));
-    std::vector<std::vector<NodeId>> newInputs(m_inputs.size());
-    std::vector<std::optional<NodeId>> replacements(m_inputs.size());
-    for (std::size_t id = 0; id < next.nodes.size(); ++id) {
-        if (!next.nodes[id])
-            continue;
-        const Node* old = previous.find(static_cast<NodeId>(id));
-        const std::vector<NodeId> earlier = old ? inputsOf(*old) : std::vector<NodeId>();
-        std::size_t slot = 0;
-        next.nodes[id]->forEachInput([&](NodeId input) {
-            if (!std::ranges::binary_search(m_inputs[id], input))
-                newInputs[id].push_back(input);
-            if (slot < earlier.size() && !next.find(earlier[slot]) && !previous.find(input))
-                replacements[indexOf(earlier[slot])] = input;
-            ++slot;
-        });
+    const std::size_t count = std::max(previous.nodes.size(), next.nodes.size());
+    std::vector<std::vector<NodeId>> oldInputs(count);
+    std::vector<std::vector<NodeId>> newInputs(count);
+    std::vector<std::vector<NodeId>> successors(count);
+    for (const Graph& graph : previous.graphs) {
+        for (const NodeId id : graph.nodes)
+            oldInputs[indexOf(id)] = inputsOf(previous.node(id));
+    }
+    for (const Graph& graph : next.graphs) {
+        for (const NodeId id : graph.nodes) {
+            const std::vector<NodeId>& earlier = oldInputs[indexOf(id)];
+            const std::vector<NodeId>& now = newInputs[indexOf(id)] = inputsOf(next.node(id));
+            for (std::size_t slot = 0; slot < std::min(earlier.size(), now.size()); ++slot) {
+                if (!next.find(earlier[slot]) && !previous.find(now[slot]))
+                    successors[indexOf(earlier[slot])].push_back(now[slot]);
+            }
+            std::optional<NodeId> parent = lineage.empty() || previous.find(id) ? std::nullopt : std::optional(id);
+            while (parent && !previous.find(*parent))
+                parent = lineage[indexOf(*parent)].parent;
+            if (parent && !next.find(*parent) && previous.node(*parent).graph == next.node(id).graph)
+                successors[indexOf(*parent)].push_back(id);
+        }
     }
 
-    Walk walk{m_inputs, newInputs, previous};
-    std::vector<std::vector<NodeId>> orders(next.graphs.size());
-    for (std::size_t graph = 0; graph < orders.size(); ++graph) {
-        const std::span<const NodeId> old = graph < m_orders.size() ? m_orders[graph] : std::span<const NodeId>();
-        for (const NodeId id : old.first(old.size() - (old.empty() ? 0 : 1))) { // the output stays last
-            walk.list(id, orders[graph]);
-            if (replacements[indexOf(id)])
-                walk.list(*replacements[indexOf(id)], orders[graph]);
+    Walk walk{oldInputs, newInputs, previous};
+    std::vector<Graph> graphs;
+    for (std::size_t graph = 0; graph < next.graphs.size(); ++graph) {
+        std::vector<NodeId>& order = graphs.emplace_back(Graph{next.graphs[graph].name}).nodes;
+        const auto old = graph < previous.graphs.size() ? previous.graphs[graph].nodes : std::vector<NodeId>();
+        for (const NodeId id : std::span(old).first(old.size() - (old.empty() ? 0 : 1))) { // the output stays last
+            walk.list(id, order);
+            for (const NodeId successor : successors[indexOf(id)])
+                walk.list(successor, order);
         }
         for (const NodeId id : next.graphs[graph].nodes)
-            walk.list(id, orders[graph]);
+            walk.list(id, order);
         if (!old.empty())
-            walk.list(old.back(), orders[graph]);
+            walk.list(old.back(), order);
     }
-    if (!walk.swapped.empty())
-        return walk.swapped;
-
-    m_orders = std::move(orders);
-    for (std::size_t id = 0; id < newInputs.size(); ++id) {
-        if (newInputs[id].empty())
-            continue;
-        m_inputs[id].insert(m_inputs[id].end(), newInputs[id].begin(), newInputs[id].end());
-        std::ranges::sort(m_inputs[id]);
-    }
-    return {};
+    return {std::move(graphs), std::move(walk.swapped)};
 }
 
 } // namespace passlens

@@ -95,6 +95,13 @@ Node Graphs::readNode(json::Value record, const ProgramDraft& draft)
     }
     if (const auto modules = record.find("modules"); modules && entry(m_strings, *modules).isString())
         node.origin.module = m_origins.readModules(entry(m_strings, *modules));
+    if (const auto origin = record.find("origin")) {
+        auto& shared = m_exported[origin->raw()];
+        node.origin.exported = shared = shared ? shared : std::make_shared<const std::string>(origin->string());
+    }
+    if (const auto handle = record.find("handle"))
+        node.origin.handle = static_cast<std::uint32_t>(handle->integer());
+    node.origin.isUnquantized = record.find("float") && record["float"].boolean();
     const std::string input = optionalString(record, "input");
     node.input = input.empty()          ? Node::Input::User
                  : input == "parameter" ? Node::Input::Parameter
@@ -121,7 +128,17 @@ Program Graphs::read(json::Value graphs, std::shared_ptr<const Source> source)
                 m_names[std::move(nodeName)] = m_output = id;
         }
     }
-    return std::move(draft).finish();
+    return m_last = std::move(draft).finish();
+}
+
+std::vector<json::Value> Graphs::records(json::Value graphs) const
+{
+    std::vector<json::Value> found;
+    if (graphs.array().size() > 0) {
+        for (const json::Value index : (*graphs.begin())["nodes"].array())
+            found.push_back(entry(m_nodes, index));
+    }
+    return found;
 }
 
 std::optional<NodeId> Graphs::find(const std::string& name) const

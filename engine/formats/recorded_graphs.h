@@ -16,7 +16,12 @@ public:
     std::uint64_t expandedSize(json::Value graphs) const;
     Program read(json::Value graphs, std::shared_ptr<const Source> source);
 
-    /// These two are about the top graph that was read last.
+    /// The record of each node in the top one of a line's `graphs`.
+    std::vector<json::Value> records(json::Value graphs) const;
+
+    /// These are about the top graph that was read last.
+    const std::unordered_map<std::string, NodeId>& names() const { return m_names; }
+    const Program& last() const { return m_last; }
     std::optional<NodeId> find(const std::string& name) const;
     NodeId output() const { return m_output; }
 
@@ -28,8 +33,10 @@ private:
     pt2::OriginReader m_origins;
     std::unordered_map<std::string_view, ValuePtr> m_types;
     std::unordered_map<std::int64_t, std::shared_ptr<const std::string>> m_traces;
+    std::unordered_map<std::string_view, std::shared_ptr<const std::string>> m_exported;
     std::unordered_map<std::string, NodeId> m_names;
     NodeId m_output{};
+    Program m_last;
 };
 
 } // namespace passlens::recording

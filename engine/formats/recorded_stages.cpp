@@ -4,30 +4,29 @@
 #include "engine/support/text.h"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 namespace passlens::recording {
 namespace {
 
 /// How far back the start of a pass is looked for. Python's own stack is no deeper.
 constexpr std::ptrdiff_t deepestPass = 1000;
+/// ExecuTorch wraps passes in this one. Recordings that do not look inside it have the real pass just before.
+constexpr std::string_view adapterName = "_ExportedProgramGraphPassAdapter";
 
 } // namespace
 
-std::string trackOf(json::Value line)
-{
-    return optionalString(line, "track", "main");
-}
-
-void Stages::read(json::Value line)
+void Stages::read(json::Value line, std::size_t number)
 {
     followNesting(line);
     if (!line.find("stage"))
         return;
+    m_isQuantized = m_isQuantized || line["stage"].string() == "convert_pt2e";
+    m_marksExports = m_marksExports || line.find("root");
     if (trackOf(line) == m_source->model)
-        readStage(line);
+        readStage(line, number);
     else
-        warnOfOtherTrack(line);
+        readOtherTrack(line);
 }
 
 void Stages::followNesting(json::Value line)
@@ -58,75 +57,86 @@ void Stages::finish()
            fmt::format("The recording ends inside {}{}: the process died there, or is still running.", name, where)}}});
 }
 
-void Stages::readStage(json::Value line)
+Stage Stages::beginStage(json::Value line) const
 {
+    using Phase = PassFacts::Phase;
+    constexpr std::size_t mostCallers = 8;
     Stage stage{line["stage"].string()};
+    stage.isInsideBackend = m_tracks.modelOf(m_source->model) != m_source->model;
+    PassFacts& facts = stage.facts;
+    facts.source = optionalString(line, "source");
+    facts.seconds = line.find("seconds") ? line["seconds"].number() : 0;
+    for (const auto& [name, track] : std::span(m_unfinished).first(std::min(m_unfinished.size(), mostCallers))) {
+        if (track == m_source->model && name != adapterName)
+            facts.callers.push_back(name);
+    }
+    const bool isExport = stage.name.starts_with("export") || stage.name == "draft_export";
+    if (stage.name == "to_executorch" || std::ranges::count(facts.callers, "to_executorch") > 0)
+        facts.phase = Phase::Building;
+    else if (m_marksExports ? line.find("root").has_value() : isExport)
+        facts.phase = Phase::Export;
+    else if ((stage.name.starts_with("to_edge") || stage.name == "to_backend") && !line.find("error"))
+        facts.phase = Phase::Lowering;
+    if (stage.name == adapterName && !m_lastName.empty())
+        stage.name = m_lastName;
+    return stage;
+}
+
+void Stages::readStage(json::Value line, std::size_t number)
+{
+    Stage stage = beginStage(line);
+    m_lastName = stage.name;
     if (line.find("graphs") || !m_hasGraph)
         stage.program = m_graphs.read(line["graphs"], m_source);
-    m_hasGraph = true;
-    stage.facts.source = optionalString(line, "source");
-    stage.facts.seconds = line.find("seconds") ? line["seconds"].number() : 0;
-    if (const auto verdicts = line.find("verdicts"))
-        readVerdicts(verdicts->object(), stage);
-    if (const auto accuracy = line.find("accuracy"))
-        readAccuracy(*accuracy, stage);
+    if (!std::exchange(m_hasGraph, true) || stage.facts.phase == PassFacts::Phase::Export)
+        m_exportNames = m_graphs.names();
+    if (line.find("verdicts"))
+        readVerdicts(line, number, stage);
     if (const auto error = line.find("error")) {
         stage.facts.note = optionalString(*error, "traceback");
-        stage.findings.push_back({"pass-failed", Severity::Error, m_graphs.output(),
-                                  fmt::format("{} threw {}", stage.name, optionalString(*error, "message"))});
+        stage.findings.push_back(failureIn(line));
     }
+    if (line.find("accuracy"))
+        readAccuracy(line, stage);
+    if (const auto findings = line.find("findings"))
+        readFindings(findings->array(), stage);
+    if (const auto metrics = line.find("metrics"))
+        readMetrics(metrics->array(), stage);
+    if (const auto quantization = line.find("quantization"))
+        readQuantization(*quantization, stage);
     m_sink(std::move(stage));
 }
 
-void Stages::readVerdicts(json::Value verdicts, Stage& stage)
-{
-    std::size_t onCpu = 0;
-    for (const json::Value verdict : verdicts) {
-        onCpu += verdict.isNull() ? 1 : 0;
-        const auto tag = m_tags.try_emplace(verdict.isNull() ? "" : stage.name + verdict.string(), m_tags.size()).first;
-        if (const auto node = m_graphs.find(verdict.key()))
-            stage.facts.verdicts.push_back({.node = *node, .partition = tag->second});
-    }
-    stage.facts.note =
-        fmt::format("{} delegated, and {} left on the CPU.", counted(verdicts.size() - onCpu, "node"), onCpu);
-}
-
-void Stages::readAccuracy(json::Value accuracy, Stage& stage)
-{
-    PassFacts& facts = stage.facts;
-    facts.note += (facts.note.empty() ? "" : " ") + optionalString(accuracy, "note");
-    if (const auto error = accuracy.find("error"))
-        facts.error = error->number();
-    facts.exceedsTolerance = accuracy.find("exceeds") && accuracy["exceeds"].boolean();
-    if (const auto ratios = accuracy.find("sqnr")) {
-        Metric& metric = stage.metrics.emplace_back(
-            Metric{"SQNR after " + stage.name, Metric::Unit::Decibels, Metric::Combine::Minimum});
-        for (const json::Value ratio : ratios->object()) {
-            if (const auto node = m_graphs.find(ratio.key()))
-                metric.values.emplace_back(*node,
-                                           ratio.isNull() || std::isnan(ratio.number()) ? -HUGE_VAL : ratio.number());
-        }
-    }
-    if (!facts.exceedsTolerance)
-        return;
-    const std::string firstName = optionalString(accuracy, "first");
-    const std::optional<NodeId> first = m_graphs.find(firstName);
-    std::string message = fmt::format("{} {} the outputs beyond the tolerance.", stage.name,
-                                      m_hasDiverged ? "also changed" : "is the first pass that changed");
-    message += first ? fmt::format(" The first node that diverges is {}.", firstName) : "";
-    message += facts.error ? fmt::format(" The error is now {:.3g}.", *facts.error) : "";
-    stage.findings.push_back({"accuracy", Severity::Warning, first.value_or(m_graphs.output()), message});
-    m_hasDiverged = true;
-}
-
 /// What went wrong in a partition must not go unseen by someone who looks at the whole program.
-void Stages::warnOfOtherTrack(json::Value line)
+void Stages::readOtherTrack(json::Value line)
 {
+    const std::string track = trackOf(line);
+    const std::optional<json::Value> accuracy = line.find("accuracy");
     const bool diverges =
-        line.find("accuracy") && line["accuracy"].find("exceeds") && line["accuracy"]["exceeds"].boolean();
+        accuracy && accuracy->find("exceeds") && (*accuracy)["exceeds"].boolean() && !isRounding(line);
+    Stage stage{line["stage"].string()};
     if (line.find("error") || diverges)
-        m_source->warnings.push_back(fmt::format("{} {} in the track '{}'", line["stage"].string(),
-                                                 diverges ? "changed the outputs" : "threw", trackOf(line)));
+        m_source->warnings.push_back(
+            fmt::format("{} {} in the track '{}'", stage.name, diverges ? "changed the outputs" : "threw", track));
+    if (!m_hasGraph || m_tracks.modelOf(track) != m_source->model)
+        return;
+    // A partition's nodes keep the names that they had in the whole graph.
+    if (const auto error = line.find("error")) {
+        stage.facts.note = optionalString(*error, "traceback");
+        stage.findings.push_back(failureIn(line));
+    }
+    if (diverges)
+        stage.findings.push_back({"accuracy", Severity::Warning,
+                                  m_graphs.find(optionalString(*accuracy, "first")).value_or(m_graphs.output()),
+                                  fmt::format("{} changed the outputs of a partition.", stage.name)});
+    if (const auto findings = line.find("findings"))
+        readFindings(findings->array(), stage);
+    for (std::vector<Finding>* findings : {&stage.findings, &stage.modelFindings}) {
+        for (Finding& finding : *findings)
+            finding.track = track;
+    }
+    if (!stage.findings.empty() || !stage.modelFindings.empty())
+        m_sink(std::move(stage));
 }
 
 } // namespace passlens::recording

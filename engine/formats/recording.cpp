@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
 
 namespace passlens {
 namespace {
@@ -74,26 +73,32 @@ void readRecording(const std::filesystem::path& path, const OpenOptions& options
     source->producer = producerIn(lines.front().second.root());
 
     recording::Graphs graphs;
-    std::set<std::string> tracks;
+    recording::Tracks tracks(graphs);
     std::uint64_t expandedSize = 0;
-    forEachLine(lines, [&](json::Value line, std::size_t) {
+    forEachLine(lines, [&](json::Value line, std::size_t number) {
         graphs.extendTables(line);
-        if (!line.find("graphs"))
-            return;
-        expandedSize += graphs.expandedSize(line["graphs"]);
+        expandedSize += line.find("graphs") ? graphs.expandedSize(line["graphs"]) : 0;
         if (expandedSize > std::max(harmlessGraphBytes, mostRepetition * text.size()))
             throw Error("the stages repeat their nodes to more than {} times the size of the file", mostRepetition);
-        if (tracks.insert(recording::trackOf(line)).second)
-            source->models.push_back(recording::trackOf(line));
+        tracks.note(line, number);
     });
-    source->model = options.model.empty() && !tracks.empty() ? source->models.front() : options.model;
-    if (!options.model.empty() && !tracks.contains(options.model))
-        throw Error("there is no track '{}'. The tracks are: {}", options.model, joined(source->models));
+    source->models = tracks.names();
+    source->model = options.model.empty() && !source->models.empty() ? source->models.front() : options.model;
+    source->loweredModel = tracks.lowered();
+    source->partitions = tracks.partitionsOf(tracks.modelOf(source->model));
+    if (!options.model.empty() && std::ranges::count(source->models, options.model) == 0) {
+        // A partition also answers to its short name.
+        source->partitions = tracks.partitionsOf(tracks.lowered());
+        const auto number = numberIn<std::size_t>(std::string_view(options.model).substr(1)).value_or(0);
+        if (options.model != partitionName(number) || number == 0 || number > source->partitions.size())
+            throw Error("there is no track '{}'. The tracks are: {}", options.model, joined(source->models));
+        source->model = source->partitions[number - 1].track;
+    }
 
-    recording::Stages stages(graphs, source, sink);
+    recording::Stages stages(graphs, tracks, source, sink);
     forEachLine(lines, [&](json::Value line, std::size_t number) {
         options.progress.report("Comparing stages", number, lines.back().first);
-        stages.read(line);
+        stages.read(line, number);
     });
     stages.finish();
 }

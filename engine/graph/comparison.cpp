@@ -1,5 +1,7 @@
 #include "engine/graph/comparison.h"
 
+#include <algorithm>
+
 namespace passlens {
 
 Comparison::Comparison(TimelinePtr timeline, StepRange range)
@@ -21,6 +23,12 @@ const Node& Comparison::latest(NodeId id) const
             return *node;
     }
     return m_timeline->everything.node(id);
+}
+
+bool Comparison::hasEdits() const
+{
+    return std::ranges::any_of(std::span(m_timeline->steps).subspan(m_range.from, m_range.to - m_range.from),
+                               [](const Step& step) { return !step.edits.empty(); });
 }
 
 Mark Comparison::mark(NodeId id) const

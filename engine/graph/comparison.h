@@ -28,6 +28,8 @@ public:
     /// The node as it is afterwards, or else as it was before, or else as it is whenever it exists.
     const Node& latest(NodeId id) const;
 
+    /// False where the steps in the range only tell something, such as a partitioner's verdicts.
+    bool hasEdits() const;
     Mark mark(NodeId id) const;
     /// The last step in the range that edited the node.
     const Step* cause(NodeId id) const;

@@ -8,6 +8,12 @@
 
 namespace passlens {
 
+/// The names of the metrics that other code looks for.
+inline constexpr std::string_view measuredTime = "Time";
+inline constexpr std::string_view estimatedWork = "Operations";
+inline constexpr std::string_view quantizationLoss = "Quantization loss";
+inline constexpr std::string_view layerRatios = "SQNR of each layer";
+
 /// A number by node, such as its time or its signal-to-noise ratio.
 struct Metric {
     enum class Unit { Milliseconds, Bytes, Decibels, Count };
@@ -20,6 +26,8 @@ struct Metric {
     std::vector<std::pair<NodeId, double>> values;
     std::optional<std::size_t> pass; ///< its place in Timeline::passes, if it measures what one pass did
     bool isEstimate = false; ///< it was worked out from shapes, and not measured
+    std::vector<std::string> details; ///< none, or a sentence for each of `values`
+    std::optional<double> atOutputs; ///< for an error, its size at the model's outputs
 
     /// "1.2 ms"
     std::string text(double value) const;

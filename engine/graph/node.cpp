@@ -4,7 +4,7 @@ namespace passlens {
 
 std::string_view Node::operatorName() const
 {
-    for (const std::string_view prefix : {"torch.ops.", "executorch.exir.dialects.edge._ops."}) {
+    for (const std::string_view prefix : {"torch.ops.", "executorch.exir.dialects.edge._ops.", "executorch.exir."}) {
         if (target.starts_with(prefix))
             return std::string_view(target).substr(prefix.size());
     }
@@ -18,6 +18,21 @@ std::string_view Node::shortOperatorName() const
     text.remove_prefix(op == Op::CallFunction ? text.find('.') + 1 : 0);
     text.remove_suffix(text.ends_with(suffix) ? suffix.size() : 0);
     return text;
+}
+
+std::string_view Node::pythonName() const
+{
+    const std::string_view text = operatorName();
+    if (target.starts_with("torch.ops."))
+        return text.substr(text.find('.') + 1);
+    return text.size() < target.size() ? text : text.substr(text.rfind('.') + 1);
+}
+
+bool Node::isBookkeeping() const
+{
+    const std::string_view text = operatorName();
+    return text == getItemTarget || text.starts_with("memory.") || text.starts_with("control.")
+           || text.starts_with("executorch_prim.et_view");
 }
 
 const Argument* Node::argument(std::string_view argumentName) const

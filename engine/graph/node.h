@@ -29,11 +29,16 @@ struct Node {
     bool calls(std::string_view wanted) const { return op == Op::CallFunction && target == wanted; }
     bool isCall() const { return op == Op::CallFunction || op == Op::CallMethod || op == Op::CallModule; }
     bool isDelegate() const { return target.starts_with("delegate.") || target.ends_with("executorch_call_delegate"); }
+    /// A call that computes nothing, such as `getitem` and ExecuTorch's `memory.alloc`. It is never an operator to fix.
+    bool isBookkeeping() const;
     bool isWeight() const { return op == Op::GetAttr ? !body : op == Op::Placeholder && input != Input::User; }
     /// The target without "torch.ops." or the prefix of ExecuTorch's edge dialect: "aten.add.Tensor".
     std::string_view operatorName() const;
     /// The operator without its namespace, and without its overload if that is "default": "add.Tensor", "relu".
     std::string_view shortOperatorName() const;
+    /// The target's `__name__`, by which partitioners know it: "aten.add.Tensor" for an edge operator, or
+    /// "sym_size.int".
+    std::string_view pythonName() const;
     /// The argument of that name, or null where it was left at its default.
     const Argument* argument(std::string_view argumentName) const;
 

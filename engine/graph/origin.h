@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <cstdint>
 
 namespace passlens {
 
@@ -37,6 +37,9 @@ struct Origin {
     std::string_view record;
     /// ExecuTorch's `debug_handle`, by which a built program refers to the node. 0 where there is none.
     std::uint32_t handle = 0;
+    /// The name, in the export, of the node that this one comes from. Null where PyTorch did not say.
+    std::shared_ptr<const std::string> exported;
+    bool isUnquantized = false; ///< a quantizer looked at it and left it in float
 
     /// The innermost real module, or null.
     const Module* owner() const;

@@ -43,6 +43,7 @@ struct Source {
     /// How the program is called and what it writes, in words that are equal for equal programs. By topic.
     std::map<std::string, std::string> interface;
     bool holdsInstructions = false; ///< the calls are final: each of them runs, and nothing is lowered any more
+    std::string loweredModel; ///< the one of `models` that was lowered last, where a recording tells
 
     /// One of `graphs`, read anew.
     virtual std::optional<Program> readGraph(const std::string& name) const;

@@ -49,71 +49,78 @@ bool mentions(const std::string& line, std::string_view name)
 
 } // namespace
 
-SearchIndex::SearchIndex(const Timeline& timeline)
-    : m_program(timeline.everything)
+SearchIndex::SearchIndex(const Comparison& comparison, const std::vector<std::pair<NodeId, std::string>>& notes)
+    : m_comparison(comparison)
 {
+    const Timeline& timeline = comparison.timeline();
     std::unordered_map<const Value*, std::string> values;
-    for (const Graph& graph : m_program.graphs) {
-        for (const NodeId id : graph.nodes) {
-            const Node& node = m_program.node(id);
-            const auto [value, isNew] = values.try_emplace(node.value.get());
-            if (isNew)
+    std::unordered_map<const std::string*, std::string> locations;
+    std::unordered_map<NodeId, std::size_t> entryOf;
+    for (const Side side : {Side::After, Side::Before}) {
+        for (const NodeId id : comparison.program(side).executionOrder()) {
+            if (!entryOf.try_emplace(id, m_entries.size()).second)
+                continue;
+            const Node& node = comparison.latest(id);
+            const auto [value, isNewValue] = values.try_emplace(node.value.get());
+            if (isNewValue)
                 value->second = describe(*node.value);
-            std::string text = node.name + " " + node.target + " " + node.attribute + " " + value->second;
-            if (const Module* module = node.origin.owner())
-                text += " " + module->path;
+            const auto [location, isNewLine] = locations.try_emplace(node.origin.stackTrace.get());
+            if (isNewLine)
+                location->second = node.origin.location();
+            std::string text =
+                joined(std::array<std::string_view, 7>{node.name, timeline.everything.node(id).name, node.target,
+                                                       node.attribute, value->second, location->second, ""},
+                       " ")
+                + node.origin.modulePath();
             for (const Module* module = node.origin.module.get(); module; module = module->parent.get())
                 text.append(" ").append(lastPart(module->type, '.'));
             m_entries.push_back({id, lowerCase(text)});
-            m_byName.emplace(node.name, id);
         }
     }
-    // A node answers to every name that it has had.
-    std::vector<std::size_t> entryOf(m_program.nodes.size());
-    for (std::size_t index = 0; index < m_entries.size(); ++index)
-        entryOf[indexOf(m_entries[index].node)] = index;
-    const auto addNames = [&](const std::vector<Edit>& edits) {
-        for (const Edit& edit : edits) {
-            if (!edit.before || !edit.after || edit.before->name == edit.after->name)
-                continue;
-            m_entries[entryOf[indexOf(edit.id)]].text += " " + lowerCase(edit.after->name);
-            m_byName.emplace(edit.after->name, edit.id);
-        }
+    const auto addWords = [&](NodeId id, std::string_view words) {
+        if (const auto entry = entryOf.find(id); entry != entryOf.end())
+            m_entries[entry->second].text += " " + normalized(words);
     };
-    for (const PassRun& pass : timeline.passes)
-        addNames(pass.renames);
-    for (const Step& step : timeline.steps)
-        addNames(step.edits);
+    for (const auto& [id, note] : notes)
+        addWords(id, note);
+    for (const PassRun& pass : timeline.passes) { // a node answers to every name that it has had
+        for (const Edit& edit : pass.renames)
+            addWords(edit.id, edit.after->name);
+    }
 }
 
-std::vector<NodeId> SearchIndex::find(std::string_view query, const Comparison& comparison) const
+std::vector<NodeId> SearchIndex::find(std::string_view query) const
 {
     query = trimmed(query);
     query.remove_prefix(query.starts_with('%') && query.find(' ') == std::string_view::npos ? 1 : 0);
     if (query.empty())
         return {};
     const std::string text = normalized(query);
-    const std::vector<std::string_view> words = split(text, ' ');
-    const auto isGone = [&](NodeId id) {
-        return !comparison.program(Side::Before).find(id) && !comparison.program(Side::After).find(id);
-    };
+    std::vector<std::string> words;
+    for (const std::string_view word : split(text, ' ')) // so that model.py:13 is not line 130
+        words.push_back(std::string(word)
+                        + (word.find(".py:") != std::string::npos && !word.ends_with(':') ? " " : ""));
 
     std::vector<NodeId> found;
     for (const Entry& entry : m_entries) {
-        const auto isInEntry = [&](std::string_view word) { return entry.text.find(word) != std::string::npos; };
-        if (std::ranges::all_of(words, isInEntry) && !isGone(entry.node))
+        if (std::ranges::all_of(words,
+                                [&](const std::string& word) { return entry.text.find(word) != std::string::npos; }))
             found.push_back(entry.node);
     }
-    std::ranges::stable_partition(found, [&](NodeId id) { return comparison.latest(id).name == query; });
-    if (found.empty() && query.find_first_of(" :'\"") != std::string_view::npos) {
-        found = namedIn(query);
-        std::erase_if(found, isGone);
+    std::ranges::stable_partition(found, [&](NodeId id) { return m_comparison.latest(id).name == query; });
+    for (const Side side : {Side::After, Side::Before}) {
+        if (found.empty() && query.find_first_of(" :'\"") != std::string_view::npos)
+            found = nodesNamedIn(query, m_comparison.program(side));
     }
     return found;
 }
 
-std::vector<NodeId> SearchIndex::namedIn(std::string_view line) const
+std::vector<NodeId> nodesNamedIn(std::string_view line, const Program& program)
 {
+    const std::vector<NodeId> order = program.executionOrder();
+    std::unordered_multimap<std::string_view, NodeId> byName;
+    for (const NodeId id : order)
+        byName.emplace(program.node(id).name, id);
     // Words such as "input" and "to" are names of nodes too. They count only where the line marks them as names.
     std::vector<NodeId> found;
     std::unordered_set<std::string_view> seen;
@@ -129,7 +136,7 @@ std::vector<NodeId> SearchIndex::namedIn(std::string_view line) const
         if (!(isMarked || (word.find('_') != std::string_view::npos && !isPartOfOperator)) || !seen.insert(word).second)
             continue;
         const std::size_t count = found.size();
-        for (auto [each, last] = m_byName.equal_range(word); each != last; ++each)
+        for (auto [each, last] = byName.equal_range(word); each != last; ++each)
             found.push_back(each->second);
         std::sort(found.begin() + count, found.end());
     }
@@ -140,13 +147,13 @@ std::vector<NodeId> SearchIndex::namedIn(std::string_view line) const
     for (std::size_t at = dotted.find("::"); at != std::string::npos; at = dotted.find("::", at))
         dotted.replace(at, 2, ".");
     std::unordered_map<std::string_view, bool> isMentioned;
-    for (const Entry& entry : m_entries) {
-        const Node& node = m_program.node(entry.node);
+    for (const NodeId id : order) {
+        const Node& node = program.node(id);
         const auto [verdict, isNew] = isMentioned.try_emplace(node.target);
         if (isNew)
             verdict->second = node.op == Node::Op::CallFunction && mentions(dotted, node.operatorName());
         if (verdict->second)
-            found.push_back(entry.node);
+            found.push_back(id);
     }
     return found;
 }

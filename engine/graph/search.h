@@ -6,15 +6,16 @@
 
 namespace passlens {
 
-/// Finds nodes of a timeline, which must outlive it.
+/// Finds nodes on either side of a comparison, which must outlive it.
 class SearchIndex {
 public:
-    explicit SearchIndex(const Timeline& timeline);
+    /// `notes` are more words that lead to a node, such as why it is on the CPU.
+    explicit SearchIndex(const Comparison& comparison, const std::vector<std::pair<NodeId, std::string>>& notes = {});
 
-    /// The nodes on either side whose name, operator, dtype, shape or module contains every word of the query, in
+    /// The nodes whose name, operator, dtype, shape, module, source line or notes contain every word of the query, in
     /// any case: in graph order, but with an exact name first. If there are none, the query is taken as a pasted
-    /// error line, and these are the nodes that it names, or else those of the operators that it names.
-    std::vector<NodeId> find(std::string_view query, const Comparison& comparison) const;
+    /// error line, and these are the nodes that it names.
+    std::vector<NodeId> find(std::string_view query) const;
 
 private:
     struct Entry {
@@ -22,12 +23,12 @@ private:
         std::string text;
     };
 
-    std::vector<NodeId> namedIn(std::string_view line) const;
-
-    const Program& m_program;
+    const Comparison& m_comparison;
     std::vector<Entry> m_entries;
-    std::unordered_multimap<std::string_view, NodeId> m_byName;
 };
+
+/// The nodes that an error message names, or else those of the operators that it names.
+std::vector<NodeId> nodesNamedIn(std::string_view line, const Program& program);
 
 enum class Direction { Inputs, Users };
 

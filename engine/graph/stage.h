@@ -14,6 +14,10 @@ struct Stage {
     std::vector<Finding> findings;
     std::vector<Metric> metrics;
     bool isOtherFile = false; ///< it stands for itself, and no pass made it from the stage before
+    bool isInsideBackend = false; ///< a backend's pass made it, and those change types as a matter of course
+    /// These have the ids of the latest export, or else of the first stage.
+    std::vector<Finding> modelFindings;
+    std::vector<Metric> modelMetrics;
 };
 
 /// Takes a file's stages in order. Readers hand them over one by one, so a long recording is never in memory whole.

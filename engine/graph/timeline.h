@@ -31,12 +31,17 @@ struct Declined {
 
 /// What a recording knows of a pass besides its graph.
 struct PassFacts {
+    /// What a pass does in the life of a model.
+    enum class Phase { Other, Export, Lowering, Building };
     std::string source; ///< "file.py:12"
     std::optional<double> seconds;
     std::optional<double> error; ///< the outputs' largest difference from those of the first stage
     bool exceedsTolerance = false; ///< this pass changed the outputs by more than that
     std::string note;
-    std::vector<Verdict> verdicts; ///< a partitioner's
+    std::vector<Verdict> verdicts; ///< a partitioner's. `partition` counts through Source::partitions.
+    Phase phase = Phase::Other;
+    std::string file; ///< the name of the file that it stands for, where two files are compared
+    std::vector<std::string> callers; ///< the passes that ran this one, the outermost first
 };
 
 /// One run of a pass. It leads from position `begin` to position `end`, which are equal if it changed nothing.
@@ -50,6 +55,7 @@ struct PassRun {
     /// step and are not marked, and the graphs in the order in which it left them.
     std::vector<Edit> renames;
     std::vector<Graph> graphs;
+    std::vector<Graph> midway; ///< the nodes from before and after, in an order that holds between its steps
 };
 
 enum class Severity { Note, Warning, Error };
@@ -66,6 +72,15 @@ struct Finding {
     std::string remedy; ///< what to do about it, where the message does not say
     std::string remedyPass; ///< the pass of ours that does that
     std::string source; ///< "model.py:41", where the line at fault is not that of the node
+    std::string track; ///< of a recording, if the finding comes from another one than the timeline's
+};
+
+/// Where a node of someone else's passes came from.
+struct Lineage {
+    std::optional<NodeId> parent; ///< the node that it replaced, or beside which it was inserted
+    std::optional<NodeId> root; ///< its node in the latest export, which may be itself
+    std::string rootName; ///< in that export
+    bool isRecorded = false; ///< PyTorch named the root. Otherwise it is inferred from source lines and structure.
 };
 
 struct Costs;
@@ -77,7 +92,8 @@ struct Timeline {
     std::vector<PassRun> passes;
     std::vector<Step> steps;
     std::vector<Finding> findings;
-    /// Every node that exists at any position, as it first appears, and in an order that holds at all of them.
+    /// Every node that exists at any position, as it first appears. For our own passes, the order holds at all
+    /// positions.
     Program everything;
     bool isComparison = false; ///< the steps were found by comparing graphs, and not taken by our passes
     std::vector<Metric> metrics;
@@ -85,10 +101,20 @@ struct Timeline {
     std::size_t modelPosition = 0;
     /// The time, memory and size of the built program. Null where the files say nothing about those.
     std::shared_ptr<const Costs> costs;
+    std::vector<Lineage> lineage; ///< by node. Empty unless it is a comparison.
+    /// Places in `passes`: the export that made the user's model, and the last pass before the program was built.
+    std::optional<std::size_t> modelPass;
+    std::optional<std::size_t> loweredPass;
 
     /// The program after `position` steps. Takes time in proportion to its nodes and those steps' edits.
     Program at(std::size_t position) const;
     Program last() const { return at(steps.size()); }
+    /// The program as one pass left it. Unlike at(), it lacks the new names of later passes that only renamed.
+    Program after(std::size_t pass) const;
+    /// The user's own model, under the names of its export.
+    Program model() const { return modelPass ? after(*modelPass) : at(0); }
+    /// Of the pass that made the finding. Empty for a finding about the file.
+    std::string_view passName(const Finding& finding) const;
 };
 
 using TimelinePtr = std::shared_ptr<const Timeline>;

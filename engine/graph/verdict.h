@@ -20,8 +20,9 @@ struct Verdict {
     bool readsInput = true; ///< it depends on an input of the model, and not on constants alone
     bool isApproximate = false; ///< a prediction had to assume something about it
     bool isFatal = false; ///< the backend throws when it sees the call, so the lowering fails
-    std::string reason; ///< why it was refused, in sentences; empty if nobody said
+    std::string reason; ///< why it was refused; empty if nobody said
     std::string remedy; ///< where the source of the verdict knows one
+    std::string remedyPass; ///< the pass of ours that does that
 };
 
 /// Calls that one delegate runs together.
@@ -30,7 +31,15 @@ struct Partition {
     std::optional<NodeId> call; ///< of its delegate
     std::string target; ///< "enn" or "qnn", if it was compiled with that vendor's spec
     std::vector<std::string> chipsets; ///< that its spec names
+    std::string track; ///< of a recording, which holds the backend's passes on it
+    std::vector<NodeId> nodes; ///< that went into its delegate, as far as they are known
 };
+
+/// "P3". Partitions are counted from 1, in the order in which they run.
+inline std::string partitionName(std::size_t number)
+{
+    return "P" + std::to_string(number);
+}
 
 /// The verdicts on all calls of a program, whoever gave them.
 struct Delegation {

@@ -128,7 +128,7 @@ private:
         Wiring& common = wiring(m_items[to].parent);
         if (!edge.isFar)
             common.connect(edge.from, from, to, readers);
-        else if (common.below.empty() || common.below.back() != std::pair(from, to))
+        else if (from < to && (common.below.empty() || common.below.back() != std::pair(from, to)))
             common.below.emplace_back(from, to);
     }
 

@@ -54,10 +54,22 @@ std::string weightText(const Program& program, const Node& weight)
     return text.substr(0, space) + sizesText(program.node(*convertedInput(weight)).value->shape) + text.substr(space);
 }
 
+/// For a graph that does not name its arguments: the last part of the weight's own name.
+std::string_view weightLabel(const Program& program, const Node& weight)
+{
+    if (!weight.isWeight())
+        return weightLabel(program, program.node(*convertedInput(weight)));
+    if (weight.attribute.starts_with("_frozen_param"))
+        return "weight";
+    return weight.attribute.ends_with("_bias") ? "bias"
+           : weight.attribute.empty()          ? weight.name
+                                               : lastPart(weight.attribute, '.');
+}
+
 void addRows(Card& card, const Outline& outline, Place place, const NamedArgument& argument)
 {
     using Kind = Card::Row::Kind;
-    const Program& program = outline.timeline->everything;
+    const Program& program = outline.program;
     const auto add = [&](Kind kind, std::string_view name, std::string_view value) {
         card.rows.push_back({kind, elided(name, maxNameLength), elided(value, maxValueLength)});
     };
@@ -66,10 +78,10 @@ void addRows(Card& card, const Outline& outline, Place place, const NamedArgumen
         const Node& producer = program.node(input);
         const Outline::Entry& entry = outline.entry(input);
         readsTensor = readsTensor || producer.value->kind != Value::Kind::SymInt || argument.value.get<NodeId>();
-        if (entry.role == Role::Row)
-            add(Kind::Weight, argument.name.empty() ? producer.attribute : argument.name,
+        if (entry.role == Role::Row && !producer.target.starts_with("lowered_module"))
+            add(Kind::Weight, argument.name.empty() ? weightLabel(program, producer) : argument.name,
                 weightText(program, producer));
-        else if (entry.role != Role::InChip && outline.isFar(entry.place, place))
+        else if (entry.role != Role::InChip && entry.role != Role::Row && outline.isFar(entry.place, place))
             add(Kind::FarInput, "↑ " + producer.name, producer.value->text());
     });
     if (readsTensor)
@@ -134,6 +146,10 @@ Card makeCard(const Outline& outline, NodeId id, const Node& node)
     const bool isCall = node.isCall();
     card.kind = isCall ? kindOf(node) : Card::Kind::Boundary;
     card.title = elided(isCall ? node.shortOperatorName() : node.name, maxValueLength);
+    if (node.isDelegate()) {
+        card.kind = Card::Kind::Compute;
+        card.title = node.target.starts_with("delegate.") ? card.title + " delegate" : "delegate";
+    }
     card.tag = entry.isLeftInFloat ? "float" : "";
     for (const NamedArgument& argument : node.arguments)
         addRows(card, outline, entry.place, argument);

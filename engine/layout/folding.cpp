@@ -17,7 +17,8 @@ Folding::Folding(OutlinePtr outline)
     : m_outline(std::move(outline))
     , m_states(m_outline->groups.size())
 {
-    setAllOpen(m_outline->timeline->initial.nodeCount() <= smallGraph);
+    const Timeline& timeline = *m_outline->timeline;
+    setAllOpen((timeline.isComparison ? m_outline->program : timeline.initial).nodeCount() <= smallGraph);
     std::size_t items = 0;
     for (std::deque<GroupId> waiting{GroupId::Root}; !waiting.empty(); waiting.pop_front()) {
         const Group& group = m_outline->group(waiting.front());
@@ -40,6 +41,15 @@ Folding::Folding(OutlinePtr outline)
     }
 }
 
+Folding Folding::forRange(StepRange range) const
+{
+    if (m_outline->covers(range))
+        return *this;
+    Folding next(std::make_shared<const Outline>(m_outline->timeline, range));
+    next.adopt(*this);
+    return next;
+}
+
 void Folding::setOpen(GroupId group, bool isOpen)
 {
     if (!isOpen && group != GroupId::Root)
@@ -52,6 +62,20 @@ void Folding::setAllOpen(bool isOpen)
 {
     std::ranges::fill(m_states, isOpen ? State::Open : State::Folded);
     m_states.front() = State::Open;
+}
+
+bool Folding::foldInnermost()
+{
+    std::vector<std::size_t> depths(m_states.size()); // 0 for a group that is not seen open
+    depths.front() = 1;
+    for (std::size_t i = 1; i < depths.size(); ++i) {
+        const std::size_t outer = depths[indexOf(m_outline->groups[i].parent)];
+        depths[i] = outer > 0 && m_states[i] != State::Folded ? outer + 1 : 0;
+    }
+    const std::size_t deepest = std::ranges::max(depths);
+    for (std::size_t i = 1; i < depths.size(); ++i)
+        m_states[i] = depths[i] == deepest ? State::Folded : m_states[i];
+    return deepest > 1;
 }
 
 void Folding::reveal(const std::vector<NodeId>& nodes)

@@ -10,10 +10,16 @@ public:
     /// A small graph starts open. A large one opens from the top for as long as it stays easy to take in.
     explicit Folding(OutlinePtr outline);
 
+    const OutlinePtr& outline() const { return m_outline; }
+    /// The same folds on an outline that covers `range`, which may be the present one.
+    Folding forRange(StepRange range) const;
+
     bool isOpen(GroupId group) const { return m_states[indexOf(group)] != State::Folded; }
     /// Opening a group also opens those around it.
     void setOpen(GroupId group, bool isOpen);
     void setAllOpen(bool isOpen);
+    /// Folds the open groups that lie deepest. False if all are folded already.
+    bool foldInnermost();
 
     /// Opens just the groups around these nodes, and folds again what the last reveal() opened.
     void reveal(const std::vector<NodeId>& nodes);

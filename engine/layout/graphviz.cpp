@@ -12,6 +12,9 @@
 #include <mutex>
 #include <numeric>
 
+/// The plugin with dot's layout. It is linked, so Graphviz needs no folder of plugins and no configuration file.
+extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library; // NOLINT(readability-identifier-naming)
+
 namespace passlens {
 namespace {
 
@@ -62,7 +65,8 @@ std::vector<double> runDot(const RankedGraph& graph)
 {
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
-    static GVC_t* const context = gvContext();
+    static const lt_symlist_t plugins[] = {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library}, {}};
+    static GVC_t* const context = gvContextPlugins(plugins, 0);
 
     const std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> dot(agopen(text("g"), Agdirected, nullptr), agclose);
     const auto declare = [&](int kind, const std::string& name, const std::string& value) {
@@ -97,7 +101,7 @@ std::vector<double> runDot(const RankedGraph& graph)
     }
 
     if (gvLayout(context, dot.get(), "dot") != 0)
-        throw Error("Graphviz cannot lay out the graph. Is its dot plugin installed?");
+        throw Error("Graphviz cannot lay out the graph");
     std::vector<double> centers;
     double left = HUGE_VAL;
     for (Agnode_t* node : nodes) {

@@ -8,7 +8,7 @@
 
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -45,9 +45,13 @@ Stack stackOf(const Module* module)
     return stack;
 }
 
-std::size_t sharedLength(const Stack& a, const Stack& b)
+/// Each file and each export has Module objects of its own, so across those only the path tells.
+std::size_t sharedLength(const Stack& a, const Stack& b, bool goesByPath)
 {
-    return std::ranges::mismatch(a, b).in1 - a.begin();
+    const auto isSame = [&](const Module* one, const Module* other) {
+        return one == other || (goesByPath && one->path == other->path);
+    };
+    return std::ranges::mismatch(a, b, isSame).in1 - a.begin();
 }
 
 Draft gathered(Group::Kind kind, Drafts::iterator first, Drafts::iterator last)
@@ -69,7 +73,7 @@ class TreeBuilder {
 public:
     explicit TreeBuilder(Outline& outline)
         : m_outline(outline)
-        , m_program(outline.timeline->everything)
+        , m_program(outline.program)
     {
     }
 
@@ -81,6 +85,14 @@ public:
     }
 
 private:
+    /// A chip lies on an edge, whichever module it claims.
+    bool hasModule(NodeId id) const
+    {
+        const Node& node = m_program.node(id);
+        return node.origin.module && (m_outline.entry(id).role != Role::Chip || !m_outline.timeline->isComparison)
+               && !node.isWeight();
+    }
+
     /// `outer` is the stack of the call that holds a nested graph, which its nodes need not repeat.
     Draft draftGraph(GraphId graph, const Stack& outer) const
     {
@@ -89,18 +101,19 @@ private:
             return m_outline.entry(id).role == Role::Row || m_outline.entry(id).role == Role::InChip;
         });
 
+        const bool goesByPath = m_outline.timeline->isComparison;
         Draft root;
         std::vector<Draft*> open{&root};
         Stack previous;
         std::size_t next = 0; // the next node that has a module
         for (std::size_t i = 0; i < nodes.size(); ++i) {
-            while (next < nodes.size() && (next < i || !m_program.node(nodes[next]).origin.module))
+            while (next < nodes.size() && (next < i || !hasModule(nodes[next])))
                 ++next;
             const Node& node = m_program.node(nodes[i]);
             const Stack whole =
                 stackOf(next < nodes.size() ? m_program.node(nodes[next]).origin.module.get() : nullptr);
-            Stack stack(whole.begin() + sharedLength(whole, outer), whole.end());
-            const std::size_t shared = sharedLength(stack, previous);
+            Stack stack(whole.begin() + sharedLength(whole, outer, goesByPath), whole.end());
+            const std::size_t shared = sharedLength(stack, previous, goesByPath);
             if (next != i) // a node without a module, such as an assertion, does not split the module around it
                 stack.resize(shared);
 
@@ -173,7 +186,9 @@ private:
     {
         const auto isOwn = [&](const Draft& each) {
             const Node* node = each.node ? &m_program.node(*each.node) : nullptr;
-            return node && node->isCall() && node->origin.module.get() == draft.module;
+            return node && node->isCall()
+                   && (node->origin.module.get() == draft.module
+                       || (draft.module && node->origin.modulePath() == draft.module->path));
         };
         Drafts result;
         for (auto first = draft.children.begin(); first != draft.children.end();) {
@@ -213,7 +228,8 @@ private:
 
     bool isNew(const Draft& draft) const
     {
-        return draft.node ? !m_outline.timeline->initial.find(*draft.node) : draft.kind == Group::Kind::Replacement;
+        return draft.node ? !m_outline.timeline->isComparison && !m_outline.timeline->initial.find(*draft.node)
+                          : draft.kind == Group::Kind::Replacement;
     }
 
     /// What a draft's first or last part is called, with `base` taken off the front of a module's path.

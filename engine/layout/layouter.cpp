@@ -6,7 +6,8 @@
 #include "engine/layout/arrangement.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <utility>
 
 namespace passlens {
 namespace {
@@ -18,7 +19,7 @@ std::vector<bool> nearChanges(const Outline& outline)
 {
     std::vector<bool> isEdited(outline.order.size());
     std::vector<bool> isNear(outline.order.size());
-    for (const Step& step : outline.timeline->steps) {
+    for (const Step& step : outline.steps()) {
         for (const Edit& edit : step.edits) {
             const Place place = outline.entry(edit.id).place;
             if (place == nowhere)
@@ -27,12 +28,12 @@ std::vector<bool> nearChanges(const Outline& outline)
             if (edit.before && edit.after && edit.id != step.subject) // rewired, so a neighbour itself
                 continue;
             isEdited[place] = true;
-            outline.forEachSource(edit.after ? *edit.after : *edit.before,
+            outline.forEachSource(outline.program, edit.after ? *edit.after : *edit.before,
                                   [&](Place source) { isNear[source] = true; });
         }
     }
     for (Place place = 0; place < outline.order.size(); ++place) {
-        outline.forEachSource(outline.timeline->everything.node(outline.order[place]),
+        outline.forEachSource(outline.program, outline.program.node(outline.order[place]),
                               [&](Place source) { isNear[place] = isNear[place] || isEdited[source]; });
     }
     return isNear;
@@ -173,27 +174,28 @@ private:
         for (Place place = 0; place < m_outline.order.size(); ++place) {
             const Scene::Index to = m_scene.leafAt[place];
             const NodeId id = m_outline.order[place];
-            const bool isSame = m_comparison.mark(id) == Mark::None;
+            const bool isSame = m_comparison.mark(id) == Mark::None && m_outline.entry(id).role != Role::Chip;
             for (const Side side : eachSide) {
                 if (!m_sides[place].has(side) || (isSame && side == Side::After))
                     continue;
-                m_outline.forEachSource(m_comparison.program(side).node(id), [&](Place source) {
-                    const Scene::Index from = m_scene.leafAt[source];
-                    if (from == 0 || from == to)
-                        return;
-                    std::size_t& last = lastEdgeFrom[from];
-                    if (last == 0 || m_scene.edges[last - 1].to != to) {
-                        m_scene.edges.push_back({from, to, {}, true});
-                        last = m_scene.edges.size();
-                    }
-                    Scene::Edge& edge = m_scene.edges[last - 1];
-                    edge.sides.add(isSame ? m_sides[place] : Sides::only(side));
-                    edge.isFar = edge.isFar && m_outline.isFar(source, place);
-                    if (m_scene.items[from].group
-                        && std::ranges::find(m_outgoing[from], source) == m_outgoing[from].end()
-                        && m_outgoing[from].size() < 2)
-                        m_outgoing[from].push_back(source);
-                });
+                m_outline.forEachSource(m_comparison.program(side), m_comparison.program(side).node(id),
+                                        [&](Place source) {
+                                            const Scene::Index from = m_scene.leafAt[source];
+                                            if (from == 0 || from == to)
+                                                return;
+                                            std::size_t& last = lastEdgeFrom[from];
+                                            if (last == 0 || m_scene.edges[last - 1].to != to) {
+                                                m_scene.edges.push_back({from, to, {}, true});
+                                                last = m_scene.edges.size();
+                                            }
+                                            Scene::Edge& edge = m_scene.edges[last - 1];
+                                            edge.sides.add(isSame ? m_sides[place] : Sides::only(side));
+                                            edge.isFar = edge.isFar && m_outline.isFar(source, place);
+                                            if (m_scene.items[from].group
+                                                && std::ranges::find(m_outgoing[from], source) == m_outgoing[from].end()
+                                                && m_outgoing[from].size() < 2)
+                                                m_outgoing[from].push_back(source);
+                                        });
             }
         }
     }
@@ -229,8 +231,11 @@ private:
 
 ScenePtr Layouter::scene(StepRange range, const Folding& folding, bool changesOnly, const Progress& progress)
 {
+    const Folding fitting = folding.forRange(range);
+    if (std::exchange(m_outline, fitting.outline()) != fitting.outline())
+        m_cards.clear();
     auto scene = std::make_shared<Scene>(m_outline, std::make_shared<const Comparison>(m_outline->timeline, range));
-    SceneBuilder(*scene, folding, m_cards).build(changesOnly);
+    SceneBuilder(*scene, fitting, m_cards).build(changesOnly);
     arrange(*scene, m_graphviz, changesOnly, progress);
     return scene;
 }

@@ -9,7 +9,7 @@
 
 namespace passlens {
 
-/// Makes the scenes of one outline. It remembers cards and Graphviz's answers, so after the first scene a step or
+/// Makes the scenes of one timeline. It remembers cards and Graphviz's answers, so after the first scene a step or
 /// a fold costs little more than a walk over the nodes. For one thread at a time.
 class Layouter {
 public:

@@ -1,36 +1,62 @@
 #include "engine/layout/lens.h"
 
+#include "engine/graph/history.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
 #include <cmath>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 
-Lens::Lens(const Outline& outline, const Delegation& delegation, std::span<const Finding> findings)
+namespace {
+
+/// By any node of the timeline, the place that shows it in one program.
+std::vector<Place> placesIn(const Outline& outline, const Program& program)
+{
+    std::vector<Place> places;
+    for (const std::optional<NodeId> node : counterparts(*outline.timeline, program))
+        places.push_back(node ? outline.entry(*node).place : nowhere);
+    return places;
+}
+
+} // namespace
+
+Lens::Lens(const Outline& outline, const Program& program, const Delegation& delegation,
+           std::span<const Finding> findings)
     : m_tallies(outline.order.size())
 {
+    const std::vector<Place> places = placesIn(outline, program);
     const auto note = [&](NodeId node, const Tally& tally) {
-        if (const Place place = outline.entry(node).place; place != nowhere)
+        if (const Place place = places[indexOf(node)]; place != nowhere)
             add(m_tallies[place], tally);
     };
     for (const Verdict& verdict : delegation.verdicts) {
         if (verdict.operatorName != "getitem" && delegation.hasPartitioner)
             note(verdict.node, {verdict.partition, verdict.partition, verdict.partition == 0});
     }
+    std::uint32_t number = 0;
+    for (const Partition& partition : delegation.partitions) {
+        ++number;
+        const bool isReplaced = partition.call && program.find(*partition.call);
+        for (const NodeId node : partition.nodes) {
+            if (!isReplaced || program.find(node))
+                note(node, {number, number});
+        }
+    }
     for (const Finding& finding : findings)
         note(finding.node, {.errors = finding.severity == Severity::Error});
 }
 
-Lens::Lens(const Outline& outline, const Metric& metric)
+Lens::Lens(const Outline& outline, const Program& program, const Metric& metric)
     : m_tallies(outline.order.size())
     , m_metric(&metric)
     , m_overall(metric.overall())
 {
+    const std::vector<Place> places = placesIn(outline, program);
     for (const auto& [node, value] : metric.values) {
-        if (const Place place = outline.entry(node).place; place != nowhere)
+        if (const Place place = places[indexOf(node)]; place != nowhere && (!metric.pass || program.find(node)))
             add(m_tallies[place], {.value = value});
     }
 }
@@ -58,6 +84,8 @@ Color Lens::color(Place begin, Place end, const Palette& palette) const
     const Tally sum = over(begin, end);
     if (!sum.value)
         return sum.onCpu + sum.errors > 0 ? palette.removed : palette.partition(sum.first);
+    if (m_metric->name == quantizationLoss) // in decibels that the outputs would recover
+        return palette.heat(*sum.value / 10);
     // A signal counts as intact from 60 dB and as lost below 10 dB. A share is cold below 0.3%, and hot from 30%.
     return palette.heat(m_metric->unit == Metric::Unit::Decibels ? (60 - *sum.value) / 50
                                                                  : std::log10(*sum.value / m_overall / 0.003) / 2);
@@ -69,8 +97,8 @@ std::string Lens::label(Place begin, Place end) const
     if (value)
         return m_metric->text(*value);
     const std::string parts = first == 0      ? ""
-                              : first == last ? fmt::format("P{}", first)
-                                              : fmt::format("P{}–P{}", first, last);
+                              : first == last ? partitionName(first)
+                                              : partitionName(first) + "–" + partitionName(last);
     const std::string cpu = onCpu == 0 ? "" : onCpu == 1 ? "CPU" : fmt::format("{} CPU", onCpu);
     const std::string where = parts + (parts.empty() || cpu.empty() ? "" : " + ") + cpu;
     return errors == 0 ? where

@@ -11,10 +11,12 @@ class Lens {
 public:
     /// Shows nothing.
     Lens() = default;
-    /// Also counts the errors among `findings`.
-    Lens(const Outline& outline, const Delegation& delegation, std::span<const Finding> findings);
+    /// Also counts the errors among `findings`. Where a node is not in `program`, one of the outline's, the node that
+    /// stands for it there is coloured.
+    Lens(const Outline& outline, const Program& program, const Delegation& delegation,
+         std::span<const Finding> findings);
     /// The metric must outlive the lens.
-    Lens(const Outline& outline, const Metric& metric);
+    Lens(const Outline& outline, const Program& program, const Metric& metric);
 
     /// None where there is nothing to show.
     Color color(Place begin, Place end, const Palette& palette) const;

@@ -1,5 +1,7 @@
 #include "engine/layout/outline.h"
 
+#include "engine/diff/changes.h"
+#include "engine/diff/union_order.h"
 #include "engine/layout/grouping.h"
 #include "engine/layout/quantization.h"
 
@@ -18,15 +20,36 @@ constexpr Place hubSpan = 100;
 /// No more long edges than this run side by side.
 constexpr std::size_t maxParallelEdges = 12;
 
-/// A node that a step edits is never folded away, since the user will look for it.
+/// Both programs as one, with each node as it is afterwards.
+Program merged(const Timeline& timeline, const Program& before, Program after)
+{
+    std::vector<Graph> graphs = unionOrder(before, after, timeline.lineage).graphs;
+    after.graphs = std::move(graphs);
+    for (std::size_t id = 0; id < after.nodes.size(); ++id)
+        after.nodes[id] = after.nodes[id] ? after.nodes[id] : before.nodes[id];
+    return after;
+}
+
+/// By node, whether it is never folded away, since the user will look for it. That is any node that one of our own
+/// steps edits. In a comparison, a weight or a pair that comes or goes shows in its reader, which changes with it.
+std::vector<bool> standOut(const Outline& outline, const std::vector<std::vector<NodeId>>& users)
+{
+    std::vector<bool> isEdited(outline.program.nodes.size());
+    for (const Step& step : outline.steps()) {
+        for (const Edit& edit : step.edits) {
+            const bool isAltered = edit.before && edit.after && changesBetween(*edit.before, *edit.after).any();
+            const bool isAlone = edit.id == step.subject && users[indexOf(edit.id)].empty();
+            if (!outline.timeline->isComparison || isAltered || isAlone)
+                isEdited[indexOf(edit.id)] = true;
+        }
+    }
+    return isEdited;
+}
+
 void assignRoles(Outline& outline, const std::vector<std::vector<NodeId>>& users)
 {
-    const Program& program = outline.timeline->everything;
-    std::vector<bool> isEdited(program.nodes.size());
-    for (const Step& step : outline.timeline->steps) {
-        for (const Edit& edit : step.edits)
-            isEdited[indexOf(edit.id)] = true;
-    }
+    const Program& program = outline.program;
+    const std::vector<bool> isEdited = standOut(outline, users);
     const auto isPlain = [&](NodeId id, bool (*isKind)(const Node&)) {
         return isKind(program.node(id)) && !isEdited[indexOf(id)] && !quantizationText(program.node(id)).empty();
     };
@@ -60,7 +83,7 @@ void assignRoles(Outline& outline, const std::vector<std::vector<NodeId>>& users
 /// Gives each folded node the place of what shows it.
 void placeFoldedNodes(Outline& outline, const std::vector<std::vector<NodeId>>& users)
 {
-    const Program& program = outline.timeline->everything;
+    const Program& program = outline.program;
     for (const Graph& graph : program.graphs) {
         for (auto id = graph.nodes.rbegin(); id != graph.nodes.rend(); ++id) {
             Outline::Entry& entry = outline.entries[indexOf(*id)];
@@ -79,16 +102,16 @@ void findFarReaders(Outline& outline)
     std::vector<Place> lastRead(outline.order.size());
     std::vector<std::size_t> readers(outline.order.size());
     const auto noteReads = [&](NodeId id, const Node& node, std::size_t weight) {
-        if (outline.entry(id).role != Role::Card && outline.entry(id).role != Role::Chip)
+        if ((outline.entry(id).role != Role::Card && outline.entry(id).role != Role::Chip) || !outline.program.find(id))
             return;
-        outline.forEachSource(node, [&](Place source) {
+        outline.forEachSource(outline.program, node, [&](Place source) {
             lastRead[source] = std::max(lastRead[source], outline.entry(id).place);
             readers[source] += weight;
         });
     };
     for (const NodeId id : outline.order)
-        noteReads(id, outline.timeline->everything.node(id), 1);
-    for (const Step& step : outline.timeline->steps) {
+        noteReads(id, outline.program.node(id), 1);
+    for (const Step& step : outline.steps()) {
         for (const Edit& edit : step.edits) {
             if (edit.before && edit.after)
                 noteReads(edit.id, *edit.after, 0);
@@ -111,7 +134,7 @@ void findFarReaders(Outline& outline)
 
 void countSteps(Outline& outline)
 {
-    for (const Step& step : outline.timeline->steps) {
+    for (const Step& step : outline.steps()) {
         if (const Place place = outline.entry(step.subject).place; place != nowhere)
             ++outline.groups[indexOf(outline.groupAt[place])].steps;
     }
@@ -121,24 +144,27 @@ void countSteps(Outline& outline)
 
 } // namespace
 
-Outline::Outline(TimelinePtr source)
+Outline::Outline(TimelinePtr source, std::optional<StepRange> range)
     : timeline(std::move(source))
+    , span(range && timeline->isComparison ? *range : StepRange{0, timeline->steps.size()})
     , entries(timeline->everything.nodes.size())
 {
-    const std::vector<std::vector<NodeId>> users = timeline->everything.users();
+    const Program current = timeline->isComparison ? timeline->at(span.to) : timeline->initial;
+    program = timeline->isComparison ? merged(*timeline, timeline->at(span.from), current) : timeline->everything;
+    const std::vector<std::vector<NodeId>> users = program.users();
     assignRoles(*this, users);
     buildGroups(*this);
     placeFoldedNodes(*this, users);
     findFarReaders(*this);
     countSteps(*this);
-    const std::vector<bool> isFloat = leftInFloat(timeline->initial);
+    const std::vector<bool> isFloat = leftInFloat(current);
     for (std::size_t i = 0; i < isFloat.size(); ++i)
         entries[i].isLeftInFloat = isFloat[i];
 }
 
 bool Outline::isFar(Place from, Place to) const
 {
-    return to > from + nearDistance && entry(order[from]).hasFarReaders;
+    return from > to || (to > from + nearDistance && entry(order[from]).hasFarReaders);
 }
 
 PlaceSet::PlaceSet(const Outline& outline, const std::vector<NodeId>& nodes)

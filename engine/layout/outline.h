@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/timeline.h"
+#include "engine/graph/comparison.h"
 
 #include <limits>
 
@@ -36,7 +36,7 @@ struct Group {
     Place begin = 0;
     Place end = 0;
     std::vector<Member> members;
-    std::size_t steps = 0; ///< how many of the timeline's steps are about a node inside
+    std::size_t steps = 0; ///< how many of the outline's steps are about a node inside
 };
 
 /// How a node appears in the picture.
@@ -48,10 +48,13 @@ enum class Role : std::uint8_t {
     Frame, ///< a get_attr node, shown as the group of its nested graph
 };
 
-/// What is drawn of a timeline and how it folds. It covers all steps at once, so groups and their ids hold still
-/// while the user steps. It never changes, so threads may share it.
+/// What is drawn of a timeline and how it folds. It never changes, so threads may share it.
+///
+/// For our own passes it covers all steps at once, so groups and their ids hold still while the user steps. Someone
+/// else's passes may rewrite every node many times, so there it covers only the two programs of one range.
 struct Outline {
-    explicit Outline(TimelinePtr source);
+    /// By default the range is the whole timeline.
+    explicit Outline(TimelinePtr source, std::optional<StepRange> range = {});
 
     struct Entry {
         Role role = Role::Card;
@@ -61,24 +64,29 @@ struct Outline {
     };
 
     TimelinePtr timeline;
+    StepRange span; ///< the steps that it covers
+    Program program; ///< all nodes that it has, in one order
     std::vector<Entry> entries; ///< by node
     std::vector<NodeId> order; ///< the cards and chips in execution order, with nested graphs inline
     std::vector<GroupId> groupAt; ///< by place, the innermost group
     std::vector<Group> groups; ///< by id; a group comes before those inside it
 
+    bool covers(StepRange range) const { return !timeline->isComparison || range == span; }
+    std::span<const Step> steps() const { return std::span(timeline->steps).subspan(span.from, span.to - span.from); }
     const Entry& entry(NodeId id) const { return entries[indexOf(id)]; }
     const Group& group(GroupId id) const { return groups[indexOf(id)]; }
     /// Whether the edge between two places is left out, and named in its reader instead.
     bool isFar(Place from, Place to) const;
 
     /// Calls `visit(Place)` for the start of each edge that ends at `node`, which is any version of a card or chip.
+    /// `side` is a program that has the node.
     template <typename Visit>
-    void forEachSource(const Node& node, const Visit& visit) const
+    void forEachSource(const Program& side, const Node& node, const Visit& visit) const
     {
         node.forEachInput([&](NodeId input) {
             if (entry(input).role == Role::InChip)
-                forEachSource(timeline->everything.node(input), visit);
-            else if (entry(input).role != Role::Row)
+                forEachSource(side, (side.find(input) ? side : program).node(input), visit);
+            else if (entry(input).role != Role::Row && entry(input).place != nowhere)
                 visit(entry(input).place);
         });
     }

@@ -1,8 +1,10 @@
 #include "engine/layout/quantization.h"
+#include "engine/graph/operators.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace passlens {
 namespace {
@@ -20,16 +22,24 @@ bool fusesBackwards(const Node& node)
            || node.calls(getItemTarget);
 }
 
+/// The activations that only some quantizers annotate, since they take a table of values.
+bool needsTable(const Node& node)
+{
+    const std::string_view name = node.isCall() ? node.shortOperatorName() : "";
+    return std::ranges::any_of(std::array{"hardswish", "hardsigmoid", "sigmoid", "silu", "gelu", "tanh", "elu"},
+                               [&](const char* stem) { return name.starts_with(stem); });
+}
+
 } // namespace
 
 bool isQuantize(const Node& node)
 {
-    return node.target.starts_with("torch.ops.quantized_decomposed.quantize_");
+    return node.operatorName().starts_with("quantized_decomposed.quantize_");
 }
 
 bool isDequantize(const Node& node)
 {
-    return node.target.starts_with("torch.ops.quantized_decomposed.dequantize_");
+    return node.operatorName().starts_with("quantized_decomposed.dequantize_");
 }
 
 std::optional<NodeId> convertedInput(const Node& node)
@@ -40,14 +50,15 @@ std::optional<NodeId> convertedInput(const Node& node)
 
 std::string quantizationText(const Node& node)
 {
-    const auto get = [&]<typename T>(std::string_view name, T) {
-        const Argument* argument = node.argument(name);
+    const auto get = [&]<typename T>(std::string_view key, T) {
+        const Argument* argument = argumentAt(node, key);
         return argument ? argument->get<T>() : nullptr;
     };
-    const DType* dtype = get("dtype", DType());
-    const double* scale = get("scale", double());
-    const std::int64_t* zeroPoint = get("zero_point", std::int64_t());
-    const std::int64_t* axis = get("axis", std::int64_t());
+    const bool isPerChannel = node.target.find("_per_channel.") != std::string::npos;
+    const DType* dtype = get(isPerChannel ? "6dtype" : "5dtype", DType());
+    const double* scale = get("1scale", double());
+    const std::int64_t* zeroPoint = get("2zero_point", std::int64_t());
+    const std::int64_t* axis = isPerChannel ? get("3axis", std::int64_t()) : nullptr;
     if (dtype && scale && zeroPoint)
         return fmt::format("{} scale {:.3g} zp {}", dtypeAbbreviation(*dtype), *scale, *zeroPoint);
     return dtype && axis ? fmt::format("{} scale and zp along axis {}", dtypeAbbreviation(*dtype), *axis) : "";
@@ -82,10 +93,18 @@ std::vector<bool> leftInFloat(const Program& program)
                 return isQuantize(program.node(user))
                        || (fusesBackwards(program.node(user)) && endsQuantized[indexOf(user)]);
             });
-            result[indexOf(*id)] = node.op == Node::Op::CallFunction && isFloat(*node.value) && !isDequantize(node)
-                                   && !node.calls(getItemTarget)
-                                   && !(readsQuantized[indexOf(*id)] && endsQuantized[indexOf(*id)]);
+            result[indexOf(*id)] =
+                node.op == Node::Op::CallFunction && isFloat(*node.value) && !isDequantize(node)
+                && !node.isBookkeeping() && !node.isDelegate()
+                && (node.origin.isUnquantized || !(readsQuantized[indexOf(*id)] && endsQuantized[indexOf(*id)]));
         }
+    }
+    // An operator between the pairs of its neighbours looks quantized. But a quantizer that left one such activation in
+    // float has left them all.
+    const std::vector<NodeId> order = program.executionOrder();
+    if (std::ranges::any_of(order, [&](NodeId id) { return result[indexOf(id)] && needsTable(program.node(id)); })) {
+        for (const NodeId id : order)
+            result[indexOf(id)] = result[indexOf(id)] || needsTable(program.node(id));
     }
     return result;
 }

@@ -1,7 +1,7 @@
 #include "engine/layout/picture.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 namespace {

@@ -5,7 +5,7 @@
 #include "engine/report/ranking.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -53,7 +53,7 @@ public:
                         counted(m_timeline.at(m_position).nodeCount(), "node"));
         writeFindings();
         for (const Metric& metric : m_timeline.metrics)
-            writeRanking(metric.name, rankingOf(metric, m_timeline.everything, Ranking::By::Node));
+            writeRanking(metric.name, rankingOf(metric, m_timeline, Ranking::By::Node));
         writePasses();
         for (std::size_t pass = 0; pass < m_timeline.passes.size(); ++pass)
             writeSteps(pass);
@@ -75,7 +75,7 @@ private:
             if (finding.position <= m_position && ++count <= mostRows)
                 rows += fmt::format("<tr><td class=\"{0}\">{0}<td>{1}<td><a href=\"#pass{2}\">{3}</a><td>{4}<td>{5}\n",
                                     severityName(finding.severity), markupEscaped(finding.rule), finding.pass,
-                                    markupEscaped(m_timeline.passes[finding.pass].name), code(finding.node, last),
+                                    markupEscaped(m_timeline.passName(finding)), code(finding.node, last),
                                     markupEscaped(finding.message));
         }
         m_html += "<h2>Findings</h2>";
@@ -174,14 +174,16 @@ private:
     {
         constexpr double tallest = 1200;
         m_progress.report("Drawing", step, m_position);
-        Folding folding(m_outline);
+        Folding folding(m_outline->covers({step, step + 1})
+                            ? m_outline
+                            : std::make_shared<const Outline>(m_outline->timeline, StepRange{step, step + 1}));
         folding.reveal(Folding::nodesOf(m_timeline.steps[step]));
         const ScenePtr scene = m_layouter.scene({step, step + 1}, folding);
         Rect area = scene->areaOfFirstStep(tallest).value_or(scene->bounds());
         area.height = std::min(area.height, tallest);
         area = area.grown(110).united({area.centerX() - 280, area.y, 560, 0});
         const Metric* metric = metricOfPass(m_timeline, {step, step + 1});
-        const Lens lens = metric ? Lens(*m_outline, *metric) : Lens();
+        const Lens lens = metric ? Lens(*scene->outline, scene->comparison->program(Side::After), *metric) : Lens();
         return toSvg(Picture(*scene, {.area = area, .lenses = {nullptr, &lens}}));
     }
 
@@ -198,7 +200,7 @@ private:
 } // namespace
 
 std::string htmlReport(const TimelinePtr& timeline, std::size_t position, std::string_view title,
-                       const Progress& progress)
+                       const CheckOptions& /*options*/, const Progress& progress)
 {
     return ReportWriter(timeline, position, progress).write(title);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/graph/timeline.h"
+#include "engine/checks/check.h"
 #include "engine/support/progress.h"
 
 namespace passlens {
@@ -8,6 +8,6 @@ namespace passlens {
 /// One page with the findings, passes and steps up to `position`, and a picture of each kind of rewrite.
 /// It has no script and refers to no other file, so it can be attached to a bug report.
 std::string htmlReport(const TimelinePtr& timeline, std::size_t position, std::string_view title,
-                       const Progress& progress = {});
+                       const CheckOptions& options = {}, const Progress& progress = {});
 
 } // namespace passlens

@@ -1,7 +1,11 @@
 #include "engine/report/ranking.h"
+#include "engine/graph/history.h"
+#include "engine/support/text.h"
 
 #include <algorithm>
 #include <array>
+#include <fmt/format.h>
+#include <set>
 #include <unordered_map>
 
 namespace passlens {
@@ -18,21 +22,45 @@ std::string keyOf(const Node& node, Ranking::By by)
 
 } // namespace
 
-Ranking rankingOf(const Metric& metric, const Program& program, Ranking::By by)
+Ranking rankingOf(const Metric& metric, const Timeline& timeline, Ranking::By by)
 {
-    Ranking ranking{{metric.name, std::array{"Node", "Operator", "Module", "Source line"}[indexOf(by)]}};
+    const bool hasShares = metric.combine == Metric::Combine::Sum;
+    Ranking ranking{{metric.name + (metric.isEstimate ? " (estimate)" : "")},
+                    {},
+                    std::array{"ms", "bytes", "dB", ""}[indexOf(metric.unit)]};
+    if (hasShares)
+        ranking.columns.emplace_back("Share");
+    ranking.columns.emplace_back(std::array{"Node", "Operator", "Module", "Source line"}[indexOf(by)]);
+    if (by == Ranking::By::Node)
+        ranking.columns.emplace_back("Source line");
+
+    const Program model = metric.pass ? timeline.after(*metric.pass) : timeline.model();
+    const std::vector<std::optional<NodeId>> standIns = counterparts(timeline, model);
     std::unordered_map<std::string, std::size_t> places;
-    for (const auto& [id, value] : metric.values) {
-        const std::string key = keyOf(program.node(id), by);
+    for (const auto& [measured, value] : metric.values) {
+        const NodeId id = standIns[indexOf(measured)].value_or(measured);
+        const Node& node = (model.find(id) ? model : timeline.everything).node(id);
+        const std::string key = keyOf(node, by);
         const auto [place, isNew] =
             places.try_emplace(by == Ranking::By::Node ? std::to_string(indexOf(id)) : key, ranking.rows.size());
-        Ranking::Row& row = isNew ? ranking.rows.emplace_back(Ranking::Row{{{}, {key.empty() ? "(none)" : key}}})
-                                  : ranking.rows[place->second];
+        if (isNew) {
+            std::vector<Ranking::Cell>& cells = ranking.rows.emplace_back().cells;
+            cells.resize(hasShares ? 2 : 1);
+            cells.push_back({key.empty() ? "(none)" : key});
+            if (by == Ranking::By::Node)
+                cells.push_back({node.origin.location()});
+        }
+        Ranking::Row& row = ranking.rows[place->second];
         row.cells[0].number = metric.combined(row.cells[0].number, value);
-        row.nodes.push_back(id);
+        if (row.nodes.empty() || row.nodes.back() != id)
+            row.nodes.push_back(id);
     }
-    for (Ranking::Row& row : ranking.rows)
+    const double total = metric.overall();
+    for (Ranking::Row& row : ranking.rows) {
         row.cells[0].text = metric.text(*row.cells[0].number);
+        if (const double share = total > 0 ? 100 * *row.cells[0].number / total : 0; hasShares)
+            row.cells[1] = {fmt::format("{:.1f}%", share), share};
+    }
     const double sign = metric.combine == Metric::Combine::Minimum ? 1 : -1;
     std::ranges::stable_sort(ranking.rows, {}, [&](const Ranking::Row& row) { return sign * *row.cells[0].number; });
     return ranking;
@@ -40,13 +68,65 @@ Ranking rankingOf(const Metric& metric, const Program& program, Ranking::By by)
 
 Ranking rankingOf(const CheckResult& result)
 {
-    Ranking ranking{{"Partitions it costs", "Calls", "Operator on the CPU"}};
-    for (const CpuOperator& each : result.cpu)
-        ranking.rows.push_back({{{std::to_string(each.cost), each.cost},
-                                 {std::to_string(each.count), each.count},
-                                 {each.name + (each.isKnown ? "" : " (unknown)")}},
-                                each.nodes});
+    const bool hasTimes = !result.cpu.empty() && result.cpu.front().milliseconds;
+    Ranking ranking{{"On the CPU", "Calls", "Saves", "Source line", "Reason"}};
+    if (hasTimes) {
+        ranking.columns.insert(ranking.columns.begin(), "Time");
+        ranking.unit = "ms";
+    }
+    for (const CpuOperator& each : result.cpu) {
+        const std::size_t saved = std::max(each.cost, each.jointCost);
+        for (const CpuOperator::Refusal& refusal : each.refusals) {
+            Ranking::Row& row = ranking.rows.emplace_back(Ranking::Row{
+                {{std::string(Node{.target = each.name}.shortOperatorName()) + (each.isKnown ? "" : " (unknown)")},
+                 {std::to_string(refusal.nodes.size()), refusal.nodes.size()},
+                 {saved == 0 ? "" : counted(saved, "partition") + (saved > each.cost ? ", jointly" : ""), saved},
+                 {linesOf(result.program, refusal.nodes)},
+                 {refusal.reason}},
+                refusal.nodes});
+            row.nodes.erase(std::unique(row.nodes.begin(), row.nodes.end()), row.nodes.end());
+            if (const double time = refusal.milliseconds.value_or(0); hasTimes)
+                row.cells.insert(row.cells.begin(), {Metric{.unit = Metric::Unit::Milliseconds}.text(time), time});
+        }
+    }
     return ranking;
+}
+
+std::string linesOf(const Program& program, std::span<const NodeId> nodes)
+{
+    std::set<const std::string*> traces;
+    std::vector<std::string> lines;
+    for (const NodeId id : nodes) {
+        const Origin& origin = program.node(id).origin;
+        std::string line = traces.insert(origin.stackTrace.get()).second ? origin.location() : "";
+        if (!line.empty() && std::ranges::count(lines, line) == 0)
+            lines.push_back(std::move(line));
+    }
+    return lines.size() < 2 ? joined(lines)
+                            : fmt::format("{} and {}", lines.front(), counted(lines.size() - 1, "more line"));
+}
+
+std::string toCsv(const Ranking& ranking)
+{
+    const auto quoted = [](std::string_view text) {
+        std::string field =
+            text.empty() || std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos ? "\"" : "\"'";
+        for (const char letter : text)
+            field.append(letter == '"' ? 2 : 1, letter);
+        return field + '"';
+    };
+    std::vector<std::string> columns = ranking.columns;
+    if (!ranking.unit.empty())
+        columns.front() += " in " + ranking.unit;
+    std::string text = joined(columns, ",", quoted) + "\r\n";
+    for (const Ranking::Row& row : ranking.rows) {
+        text += joined(row.cells, ",",
+                       [&](const Ranking::Cell& cell) {
+                           return cell.number ? fmt::to_string(*cell.number) : quoted(cell.text);
+                       })
+                + "\r\n";
+    }
+    return text;
 }
 
 } // namespace passlens

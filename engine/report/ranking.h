@@ -18,11 +18,18 @@ struct Ranking {
 
     std::vector<std::string> columns;
     std::vector<Row> rows;
+    std::string unit; ///< of the first column's numbers, if it has one
 };
 
-/// `program` must have every node that the metric names.
-Ranking rankingOf(const Metric& metric, const Program& program, Ranking::By by);
-/// The operators on the CPU.
+/// The values go to the nodes of the user's model, where those are known.
+Ranking rankingOf(const Metric& metric, const Timeline& timeline, Ranking::By by);
+/// The operators on the CPU, with a row for each reason.
 Ranking rankingOf(const CheckResult& result);
+
+/// "model.py:13", or "model.py:13 and 2 more lines"
+std::string linesOf(const Program& program, std::span<const NodeId> nodes);
+
+/// A spreadsheet takes no name for a formula, and the numbers have no units but for the one in the heading.
+std::string toCsv(const Ranking& ranking);
 
 } // namespace passlens

@@ -138,7 +138,7 @@ void TestChecks::ranksOperatorsByWhatTheyCost()
     QCOMPARE(result.cpu.at(1).cost, 0U);
     const Outline outline(std::make_shared<const Timeline>(Pipeline().run(program)));
     const Place place = outline.entry(nodeNamed(program, "d")).place;
-    QCOMPARE(Lens(outline, result.delegation, result.findings).label(place, place + 1), "P2 + CPU");
+    QCOMPARE(Lens(outline, program, result.delegation, result.findings).label(place, place + 1), "P2 + CPU");
     VERIFY_CONTAINS(result.findings.back().remedy, "ExecuTorch 1.5, which takes it");
     QCOMPARE(check(program, {&targetNamed("enn"), "1.5.1"}).summary(), "1 partition, nothing on the CPU");
 }

@@ -161,8 +161,7 @@ private Q_SLOTS:
         QFETCH(QString, query);
         QFETCH(QString, names);
         const TimelinePtr timeline = runPasses(sourcePath("resources/samples/rotary.pt2"));
-        const std::vector<NodeId> found =
-            SearchIndex(*timeline).find(query.toStdString(), Comparison(timeline, {0, 1}));
+        const std::vector<NodeId> found = SearchIndex(Comparison(timeline, {0, 1})).find(query.toStdString());
         QCOMPARE(joined(found, " ", [&](NodeId id) { return timeline->everything.node(id).name; }).c_str(), names);
     }
 };

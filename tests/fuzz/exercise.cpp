@@ -50,7 +50,7 @@ void show(const TimelinePtr& timeline)
 
     const auto outline = std::make_shared<const Outline>(timeline);
     const ScenePtr scene = Layouter(outline).scene({0, end}, Folding(outline), end % 2 == 1);
-    SearchIndex(*timeline).find("x", *scene->comparison);
+    SearchIndex(*scene->comparison).find("x");
     require(json::isUtf8(toSvg(Picture(*scene, {.area = scene->bounds()}))), "a picture is UTF-8");
     require(json::isUtf8(toDot(*scene, Palette::light())), "DOT is UTF-8");
     require(json::isUtf8(htmlReport(timeline, std::min<std::size_t>(end, 1), "title")), "a report is UTF-8");

@@ -1,7 +1,31 @@
 #include "widgets/core/checker.h"
-#include "engine/checks/real_verdicts.h"
+
+#include "engine/graph/costs.h"
+#include "engine/graph/history.h"
 
 namespace passlens {
+namespace {
+
+Checker::Notes notesOn(const Delegation& delegation, const std::vector<std::optional<NodeId>>& standIns)
+{
+    Checker::Notes notes;
+    const auto add = [&](NodeId node, std::string text) {
+        if (standIns[indexOf(node)])
+            notes.emplace_back(*standIns[indexOf(node)], std::move(text));
+    };
+    for (const Verdict& verdict : delegation.verdicts) {
+        if (verdict.operatorName != "getitem" && delegation.hasPartitioner)
+            add(verdict.node, verdict.partition > 0 ? partitionName(verdict.partition)
+                                                    : "CPU " + verdict.operatorName + " " + verdict.reason);
+    }
+    for (const Partition& partition : delegation.partitions) {
+        for (const NodeId node : partition.nodes)
+            add(node, partitionName(&partition - delegation.partitions.data() + 1) + " " + partition.backend);
+    }
+    return notes;
+}
+
+} // namespace
 
 Checker::Checker(Session& session)
     : m_session(session)
@@ -9,10 +33,12 @@ Checker::Checker(Session& session)
     restart();
     connect(&session, &Session::sceneChanged, this, [this](Session::Cause, const ScenePtr& previous) {
         const Scene& scene = *m_session.scene();
-        if (!previous || previous->outline != scene.outline) {
-            m_metric.reset();
+        if (!previous || previous->outline->timeline != scene.outline->timeline) {
+            m_choice = {.by = m_choice.by};
             restart();
-        } else if (previous->comparison->range() != scene.comparison->range()) {
+        } else if (previous->comparison->range() != scene.comparison->range() || previous->outline != scene.outline) {
+            if (previous->outline != scene.outline) // the lenses go by its places
+                m_shown.lenses = {};
             update();
         }
     });
@@ -29,69 +55,148 @@ void Checker::setOptions(const CheckOptions& options)
         restart();
 }
 
-void Checker::setLens(std::optional<std::size_t> metric, Ranking::By by)
+void Checker::setLens(std::optional<std::size_t> metric, std::optional<Ranking::By> by)
 {
-    m_metric = metric;
-    m_by = by;
+    m_choice = {true, metric, by.value_or(m_choice.by)};
     update();
+}
+
+void Checker::nextLens()
+{
+    const std::size_t next = m_choice.metric ? *m_choice.metric + 1 : 0;
+    setLens(next < m_session.timeline().metrics.size() ? std::optional(next) : std::nullopt);
 }
 
 void Checker::restart()
 {
     m_worker.cancel();
     m_shown = {};
-    m_shown.results.fill(std::make_shared<const CheckResult>());
+    m_shown.explanations.fill(std::make_shared<const Explanation>());
     Q_EMIT changed();
     update();
+}
+
+Checker::Shown Checker::look(const Scene& scene, const CheckOptions& options, const Choice& choice, const Shown& known,
+                             const Progress& progress)
+{
+    const Comparison& comparison = *scene.comparison;
+    const Timeline& timeline = comparison.timeline();
+    const StepRange range = comparison.range();
+    // A prediction is about one step. The real outcome is the same at all of them.
+    const bool isByStep = options.target && !timeline.initial.source->holdsInstructions;
+    Shown shown{{isByStep ? range.from : 0, isByStep ? range.to : 0}};
+    shown.metric = choice.metric                     ? &timeline.metrics[*choice.metric]
+                   : choice.isMade || options.target ? nullptr
+                                                     : metricOfPass(timeline, range);
+    for (const Side side : {Side::After, Side::Before}) {
+        ExplanationPtr& explanation = shown.explanations[indexOf(side)];
+        const Program& program = comparison.program(side);
+        // One step's after is the next step's before.
+        if (const auto* same = std::ranges::find(known.positions, shown.positions[indexOf(side)]);
+            same != known.positions.end())
+            explanation = known.explanations[same - known.positions.begin()];
+        else if (side == Side::Before && shown.positions.front() == shown.positions.back())
+            explanation = shown.explanations.back();
+        else
+            explanation =
+                std::make_shared<const Explanation>(isByStep ? explain(timeline, check(program, options, progress))
+                                                    : showsOutcome(timeline) ? explain(timeline, options, progress)
+                                                                             : explain(timeline, CheckResult()));
+        if (side == Side::Before && !comparison.hasEdits())
+            continue;
+        if (shown.metric)
+            shown.lenses[indexOf(side)] = {*scene.outline, program, *shown.metric};
+        else if (choice.isMade || options.target || !comparison.hasEdits())
+            shown.lenses[indexOf(side)] = {*scene.outline, program, explanation->result.delegation,
+                                           explanation->result.findings};
+    }
+    const CheckResult& result = shown.explanations.back()->result;
+    shown.standIns = counterparts(timeline, comparison.program(Side::After));
+    shown.notes = std::make_shared<const Notes>(notesOn(result.delegation, shown.standIns));
+    shown.ranking = shown.metric ? rankingOf(*shown.metric, timeline, choice.by) : rankingOf(result);
+    return shown;
 }
 
 void Checker::update()
 {
     if (!m_session.scene())
         return;
-    m_worker.start([this, scene = m_session.scene(), options = m_options, positions = m_shown.positions,
-                    known = m_shown.results, chosen = m_metric,
-                    by = m_by](const Progress& progress) -> Worker::Delivery {
-        const Timeline& timeline = scene->comparison->timeline();
-        const StepRange range = scene->comparison->range();
-        Shown shown{{range.from, range.to}};
-        shown.metric = chosen ? &timeline.metrics[*chosen] : options.target ? nullptr : metricOfPass(timeline, range);
-        for (const Side side : {Side::After, Side::Before}) {
-            auto& result = shown.results[indexOf(side)];
-            // One step's after is the next step's before.
-            if (const auto* same = std::ranges::find(positions, shown.positions[indexOf(side)]);
-                same != positions.end())
-                result = known[same - positions.begin()];
-            else if (side == Side::Before && range.from == range.to)
-                result = shown.results.back();
-            else
-                result = std::make_shared<const CheckResult>(
-                    options.target ? check(scene->comparison->program(side), options, progress)
-                                   : CheckResult{recordedDelegation(timeline).value_or(Delegation())});
-            shown.lenses[indexOf(side)] = shown.metric ? Lens(*scene->outline, *shown.metric)
-                                                       : Lens(*scene->outline, result->delegation, result->findings);
-        }
-        shown.ranking =
-            shown.metric ? rankingOf(*shown.metric, timeline.everything, by) : rankingOf(*shown.results.back());
-        return [this, shown = std::move(shown)] {
-            m_shown = shown;
-            Q_EMIT changed();
-        };
-    });
+    m_worker.start(
+        [this, scene = m_session.scene(), options = m_options, choice = m_choice,
+         known = Shown{m_shown.positions, m_shown.explanations}](const Progress& progress) -> Worker::Delivery {
+            return [this, shown = look(*scene, options, choice, known, progress)] {
+                m_shown = shown;
+                Q_EMIT changed();
+            };
+        });
+}
+
+bool Checker::hidesRealVerdicts() const
+{
+    return m_options.target && m_session.scene() && m_session.timeline().loweredPass
+           && result().delegation.basis == Delegation::Basis::Predicted;
+}
+
+bool Checker::standsFor(NodeId shown, NodeId node) const
+{
+    return shown == node || (indexOf(node) < m_shown.standIns.size() && m_shown.standIns[indexOf(node)] == shown);
+}
+
+std::vector<std::size_t> Checker::partitionsOf(NodeId shown) const
+{
+    std::set<std::size_t> numbers;
+    const Delegation& delegation = result().delegation;
+    for (const Verdict& verdict : delegation.verdicts) {
+        if (verdict.partition > 0 && verdict.operatorName != "getitem" && standsFor(shown, verdict.node))
+            numbers.insert(verdict.partition);
+    }
+    for (const Partition& partition : delegation.partitions) {
+        if (std::ranges::any_of(partition.nodes, [&](NodeId node) { return standsFor(shown, node); }))
+            numbers.insert(&partition - delegation.partitions.data() + 1);
+    }
+    return {numbers.begin(), numbers.end()};
+}
+
+std::optional<std::pair<std::string, std::string>> Checker::entrance(NodeId shown) const
+{
+    const std::vector<std::size_t> numbers = partitionsOf(shown);
+    const Delegation& delegation = result().delegation;
+    if (numbers.empty() || delegation.basis == Delegation::Basis::Predicted
+        || numbers.front() > delegation.partitions.size())
+        return {};
+    const std::size_t place = numbers.front() - 1;
+    if (!delegation.partitions[place].track.empty())
+        return std::pair(delegation.partitions[place].track, "");
+    const Timeline& timeline = m_session.timeline();
+    if (timeline.costs && place < timeline.costs->delegates.size() && timeline.costs->delegates[place].canOpen)
+        return std::pair(timeline.initial.source->model, timeline.costs->delegates[place].name);
+    return {};
+}
+
+bool Checker::canEnter(NodeId shown) const
+{
+    return entrance(shown).has_value();
+}
+
+void Checker::enterPartition(NodeId shown)
+{
+    if (const auto way = entrance(shown))
+        m_session.document().enter(way->first, way->second);
 }
 
 bool Checker::canCure(const Finding& finding) const
 {
-    return !finding.remedyPass.empty() && !m_session.timeline().isComparison;
+    return !finding.remedyPass.empty() && (!m_session.timeline().isComparison || showsOutcome(m_session.timeline()));
 }
 
 void Checker::cure(const std::string& pass)
 {
-    Pipeline pipeline = m_session.document().pipeline();
+    const bool isPreview = m_session.timeline().isComparison;
+    Pipeline pipeline = isPreview ? Pipeline() : m_session.document().pipeline();
     if (std::ranges::count(pipeline.expanded(), pass, &Pass::name) > 0 || std::ranges::count(pipeline.passes, pass) > 0)
         return m_session.showRange({0, m_session.stepCount()});
     pipeline.passes.push_back(pass);
-    m_stepsBeforeCure = m_session.stepCount();
+    m_stepsBeforeCure = isPreview ? 0 : m_session.stepCount();
     m_session.document().setPipeline(pipeline);
 }
 

@@ -1,5 +1,8 @@
 #include "widgets/core/desktop_preference.h"
 
+#include <QGuiApplication>
+#include <QStyleHints>
+
 #ifdef QT_DBUS_LIB
 #include <QDBusConnection>
 #include <QDBusMessage>
@@ -11,6 +14,15 @@ namespace passlens {
 DesktopPreference::DesktopPreference(QObject* parent)
     : QObject(parent)
 {
+#if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
+    const QStyleHints* hints = QGuiApplication::styleHints();
+    const auto report = [this, hints] { Q_EMIT prefersDark(hints->colorScheme() == Qt::ColorScheme::Dark); };
+    connect(hints, &QStyleHints::colorSchemeChanged, this, report);
+    if (hints->colorScheme() != Qt::ColorScheme::Unknown) {
+        QMetaObject::invokeMethod(this, report, Qt::QueuedConnection);
+        return;
+    }
+#endif
 #ifdef QT_DBUS_LIB
     if (qEnvironmentVariableIsEmpty("DBUS_SESSION_BUS_ADDRESS")) // asking would start a bus
         return;

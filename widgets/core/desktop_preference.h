@@ -7,8 +7,8 @@ class QDBusMessage;
 
 namespace passlens {
 
-/// Listens to the light or dark setting of a Linux desktop, which Qt 6.4 does not put into its palette.
-/// It is silent elsewhere.
+/// Listens to the desktop's light or dark setting. Qt knows it from version 6.5 on. Where Qt does not, a Linux desktop
+/// is asked over D-Bus.
 class DesktopPreference : public QObject {
     Q_OBJECT
 

@@ -1,11 +1,44 @@
 #include "widgets/core/document.h"
 
 #include "engine/load/load.h"
+#include "engine/report/explanation.h"
+#include "engine/support/files.h"
 #include "widgets/core/convert.h"
 
 #include <QFileInfo>
 
 namespace passlens {
+
+namespace {
+
+/// A recording opens where it failed, or else on the user's model. Other comparisons open where the worst thing first
+/// went wrong, or at their first change.
+StepRange firstRange(const Timeline& timeline)
+{
+    const auto worst = std::ranges::max_element(timeline.findings, {}, &Finding::severity);
+    const auto failure = std::ranges::find(timeline.findings, "pass-failed", &Finding::rule);
+    const bool isAlarming =
+        worst != timeline.findings.end() && worst->severity != Severity::Note && worst->position > 0;
+    if (failure == timeline.findings.end() && (timeline.loweredPass || timeline.costs) && showsOutcome(timeline))
+        return {timeline.modelPosition, timeline.modelPosition};
+    const std::size_t position = failure != timeline.findings.end() ? failure->position
+                                 : isAlarming                       ? worst->position
+                                                                    : std::min<std::size_t>(1, timeline.steps.size());
+    return {position - (position > 0 ? 1 : 0), position};
+}
+
+/// The estimates are about the model as it was read, so they outlast a change of passes.
+Timeline withEstimates(Timeline timeline, const Timeline& earlier)
+{
+    std::ranges::copy_if(earlier.metrics, std::back_inserter(timeline.metrics), [&](const Metric& metric) {
+        return metric.isEstimate && std::ranges::all_of(metric.values, [&](const auto& each) {
+                   return timeline.initial.find(each.first);
+               });
+    });
+    return timeline;
+}
+
+} // namespace
 
 Document::Document()
 {
@@ -25,10 +58,25 @@ Document::Stamp Document::stampOf(const QStringList& paths)
 
 void Document::open(const QStringList& paths, const std::optional<Pipeline>& pipeline, const std::string& model)
 {
-    Request request{{}, model, pipeline.value_or(m_shown.pipeline), Change::Opened};
+    Request request{{}, model, pipeline.value_or(m_shown.isPreview ? Pipeline() : m_shown.pipeline), Change::Opened};
     for (const QString& path : paths)
         request.paths << (path == "-" ? path : QFileInfo(path).absoluteFilePath());
     load(request);
+}
+
+void Document::enter(const std::string& model, const std::string& delegate)
+{
+    load({m_shown.paths, model, m_shown.isPreview ? Pipeline() : m_shown.pipeline, Change::Opened, delegate});
+}
+
+bool Document::isInside() const
+{
+    return m_outline && (m_shown.isPreview || !m_shown.delegate.empty() || m_whole != m_loaded->initial.source->model);
+}
+
+void Document::leave()
+{
+    m_shown.isPreview ? setPipeline({}) : enter(m_whole);
 }
 
 void Document::reload()
@@ -36,36 +84,64 @@ void Document::reload()
     if (!m_outline)
         return;
     m_stamp = stampOf(paths()); // a broken file is reported once, not until it changes again
-    load({m_shown.paths, m_shown.model, m_shown.pipeline, Change::Reloaded});
+    Request request = m_shown;
+    request.change = Change::Reloaded;
+    load(request);
 }
 
 void Document::setPipeline(const Pipeline& pipeline)
 {
     if (!m_outline && !m_loader.isBusy())
         return;
-    Request request = m_loader.isBusy() ? m_pending : Request{m_shown.paths, m_shown.model, {}, Change::Passes};
+    Request request = m_loader.isBusy() ? m_pending : m_shown;
+    request.change = m_loader.isBusy() ? request.change : Change::Passes;
     request.pipeline = pipeline;
+    request.isPreview =
+        m_loaded && m_loaded->isComparison && request.change == Change::Passes && !pipeline.passes.empty();
     load(request);
 }
 
 void Document::load(const Request& request)
 {
     m_pending = request;
-    m_loader.start([this, request, known = m_outline](const Progress& progress) -> Worker::Delivery {
+    m_loader.start([this, request, known = m_loaded](const Progress& progress) -> Worker::Delivery {
         const Stamp stamp = stampOf(request.paths);
         std::vector<std::filesystem::path> files;
         std::ranges::transform(request.paths, std::back_inserter(files), toPath);
-        auto timeline = std::make_shared<const Timeline>(
-            request.change == Change::Passes ? request.pipeline.run(known->timeline->initial, progress)
-                                             : loadTimeline(files, request.pipeline, {request.model, progress}));
-        return [this, request, stamp, outline = std::make_shared<const Outline>(std::move(timeline))] {
-            m_shown = request;
-            m_outline = outline;
-            if (request.change != Change::Passes)
-                m_stamp = stamp;
-            Q_EMIT changed(request.change);
-        };
+        const auto shared = [](Timeline timeline) { return std::make_shared<const Timeline>(std::move(timeline)); };
+        TimelinePtr loaded = known;
+        if (request.change != Change::Passes || (!known->isComparison && known->costs))
+            loaded = shared(loadTimeline(files, request.pipeline, {.model = request.model, .progress = progress}));
+        else if (!known->isComparison)
+            loaded = shared(withEstimates(request.pipeline.run(known->initial, progress), *known));
+        const TimelinePtr timeline =
+            request.isPreview ? shared(request.pipeline.run(loaded->model(), progress)) : loaded;
+        return
+            [this, request, stamp, loaded, outline = std::make_shared<const Outline>(timeline, firstRange(*timeline))] {
+                const Source& source = *loaded->initial.source;
+                if (std::ranges::count(source.partitions, source.model, &Partition::track) == 0 || source.model.empty())
+                    m_whole = source.model;
+                else if (request.paths != m_shown.paths)
+                    m_whole = source.loweredModel;
+                const bool leavesPreview = m_shown.isPreview && !request.isPreview;
+                m_shown = request;
+                m_loaded = loaded;
+                m_outline = outline;
+                if (request.change != Change::Passes)
+                    m_stamp = stamp;
+                Q_EMIT changed(leavesPreview ? Change::Opened : request.change);
+            };
     });
+}
+
+void Document::write(const QString& path, std::function<std::string(const Progress&)> content)
+{
+    m_waitingSaves.emplace_back(
+        [this, path, content = std::move(content)](const Progress& progress) -> Worker::Delivery {
+            saveFile(toPath(path), content(progress));
+            return [this, path] { Q_EMIT written(path); };
+        });
+    startNextSave();
 }
 
 void Document::save(const QString& path, std::size_t position)

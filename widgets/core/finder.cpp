@@ -2,21 +2,30 @@
 
 namespace passlens {
 
-Finder::Finder(Session& session)
+Finder::Finder(Session& session, const Checker& checker)
     : m_session(session)
+    , m_checker(checker)
 {
     connect(&session, &Session::selectionChanged, this, &Finder::changed);
+    connect(&checker, &Checker::changed, this, &Finder::renew);
     connect(&session, &Session::sceneChanged, this, [this](Session::Cause, const ScenePtr& previous) {
         const Scene& scene = *m_session.scene();
-        if (!previous || previous->outline != scene.outline) {
-            m_index = std::make_shared<std::optional<SearchIndex>>();
+        if (previous && previous->outline == scene.outline)
+            return;
+        m_places = {};
+        if (!previous || previous->outline->timeline != scene.outline->timeline)
             m_matches.clear();
-            m_places = {};
-            search(); // builds the index before the first keystroke
-        } else if (hasQuery() && previous->comparison->range() != scene.comparison->range()) {
-            search();
-        }
+        renew();
     });
+}
+
+void Finder::renew()
+{
+    if (!m_session.scene())
+        return;
+    m_index = std::make_shared<Index>(Index{m_session.scene()->comparison, m_checker.notes()});
+    if (hasQuery())
+        search();
 }
 
 void Finder::setQuery(const QString& query)
@@ -30,9 +39,9 @@ void Finder::search()
 {
     m_worker.start(
         [this, index = m_index, scene = m_session.scene(), query = m_query](const Progress&) -> Worker::Delivery {
-            if (!*index)
-                index->emplace(*scene->outline->timeline);
-            const std::vector<NodeId> matches = (*index)->find(query, *scene->comparison);
+            if (!index->words)
+                index->words.emplace(*index->comparison, *index->notes);
+            const std::vector<NodeId> matches = index->words->find(query);
             return [this, matches, places = PlaceSet(*scene->outline, matches)] {
                 m_matches = matches;
                 m_places = places;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/core/session.h"
+#include "widgets/core/checker.h"
 
 namespace passlens {
 
@@ -9,7 +9,7 @@ class Finder : public QObject {
     Q_OBJECT
 
 public:
-    explicit Finder(Session& session);
+    Finder(Session& session, const Checker& checker);
 
     void setQuery(const QString& query);
     /// Reveals the next or the previous match, going round at the ends.
@@ -26,11 +26,20 @@ Q_SIGNALS:
     void changed();
 
 private:
+    struct Index {
+        std::shared_ptr<const Comparison> comparison;
+        std::shared_ptr<const Checker::Notes> notes;
+        std::optional<SearchIndex> words; ///< filled and used by the worker alone
+    };
+
+    /// Starts over with the scene and the notes as they are now.
+    void renew();
     void search();
 
     Session& m_session;
+    const Checker& m_checker;
     std::string m_query;
-    std::shared_ptr<std::optional<SearchIndex>> m_index; ///< filled and used by the worker alone
+    std::shared_ptr<Index> m_index;
     std::vector<NodeId> m_matches;
     PlaceSet m_places;
     std::optional<bool> m_pendingAdvance;

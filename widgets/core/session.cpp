@@ -1,4 +1,5 @@
 #include "widgets/core/session.h"
+#include "engine/graph/history.h"
 
 namespace passlens {
 namespace {
@@ -11,15 +12,6 @@ NodeId highlightOf(const Step& step, const Comparison& comparison)
             return replacement.to;
     }
     return step.subject;
-}
-
-/// The first change or, among someone else's passes, the step where the worst thing first went wrong.
-std::size_t firstStepToShow(const Timeline& timeline)
-{
-    const auto worst = std::ranges::max_element(timeline.findings, {}, &Finding::severity);
-    const bool isAlarming =
-        timeline.isComparison && worst != timeline.findings.end() && worst->severity != Severity::Note;
-    return isAlarming ? worst->position : std::min<std::size_t>(1, timeline.steps.size());
 }
 
 std::optional<NodeId> namesake(const Program& from, NodeId id, const Program& in)
@@ -46,21 +38,22 @@ void Session::adopt(Document::Change change)
 {
     const std::optional<Folding> earlier = std::move(m_folding);
     const bool hadSteps = stepCount() > 0;
-    m_outline = m_document.outline();
-    m_layouter = std::make_shared<Layouter>(m_outline);
-    m_folding.emplace(m_outline);
+    const OutlinePtr& outline = m_document.outline();
+    m_timeline = outline->timeline;
+    m_layouter = std::make_shared<Layouter>(outline);
+    m_folding.emplace(outline);
+    m_revealed.clear();
     if (change != Document::Change::Opened)
         m_folding->adopt(*earlier);
     m_isChangesOnly = m_isChangesOnly && stepCount() > 0;
 
     if (change == Document::Change::Reloaded && (hadSteps || stepCount() == 0)) {
         const std::size_t to = std::min(m_range.to, stepCount());
-        m_range = {std::min(m_range.from, to - (to > 0 ? 1 : 0)), to};
+        m_range = {std::min(m_range.from, to - (to > 0 && m_range.from < m_range.to ? 1 : 0)), to};
         return layOut(Cause::Refresh);
     }
     m_isSelectionOwn = false;
-    const std::size_t first = firstStepToShow(*m_outline->timeline);
-    goTo({first - (first > 0 ? 1 : 0), first});
+    goTo(m_timeline->isComparison ? outline->span : StepRange{0, std::min<std::size_t>(1, stepCount())});
     layOut(change == Document::Change::Opened ? Cause::Opened : Cause::Step);
 }
 
@@ -69,15 +62,15 @@ void Session::goTo(StepRange range)
     m_range = range;
     std::vector<NodeId> wanted;
     if (range.from < range.to)
-        wanted = Folding::nodesOf(m_outline->timeline->steps[range.from]);
-    if (const Scene::Item* item = m_isSelectionOwn && isCurrent() ? selectedItem() : nullptr; item && !item->group)
+        wanted = Folding::nodesOf(m_timeline->steps[range.from]);
+    if (const Scene::Item* item = m_isSelectionOwn && hasIds() ? selectedItem() : nullptr; item && !item->group)
         wanted.push_back(*m_selection.node);
-    m_folding->reveal(wanted);
+    m_folding->reveal(m_revealed = wanted);
 }
 
 void Session::showRange(StepRange range)
 {
-    if (!m_outline || range.to > stepCount())
+    if (!m_timeline || range.to > stepCount())
         return;
     goTo(range);
     layOut(Cause::Step);
@@ -96,10 +89,10 @@ void Session::stepBy(int count)
 
 void Session::stepByPass(bool isForward)
 {
-    if (!m_outline)
+    if (!m_timeline)
         return;
     StepRange wanted = isForward ? m_range : StepRange();
-    for (const PassRun& pass : m_outline->timeline->passes) {
+    for (const PassRun& pass : m_timeline->passes) {
         if (pass.begin == pass.end || (isForward ? pass.end <= m_range.to : pass.end >= m_range.to))
             continue;
         wanted = {pass.begin, pass.end};
@@ -138,7 +131,7 @@ void Session::togglePicked(const std::vector<NodeId>& nodes)
     const bool removes = std::ranges::all_of(nodes, [&](NodeId id) { return m_picked.contains(id); });
     for (const NodeId id : nodes)
         removes ? void(m_picked.erase(id)) : void(m_picked.insert(id));
-    m_pickedPlaces = PlaceSet(*m_outline, {m_picked.begin(), m_picked.end()});
+    m_pickedPlaces = PlaceSet(*m_scene->outline, {m_picked.begin(), m_picked.end()});
     m_selection = {m_picked.empty() ? std::nullopt : std::optional(removes ? *m_picked.begin() : nodes.back())};
     m_isSelectionOwn = !m_picked.empty();
     Q_EMIT selectionChanged();
@@ -155,7 +148,7 @@ std::vector<NodeId> Session::selectedNodes() const
 
 void Session::reveal(NodeId node)
 {
-    if (!isCurrent())
+    if (!hasIds())
         return;
     // A node that is on neither side is shown at the nearest step that added or erased it.
     const std::vector<Step>& steps = timeline().steps;
@@ -171,10 +164,37 @@ void Session::reveal(NodeId node)
         const std::size_t position = m_range.from >= erased ? erased : born;
         m_range = {position - 1, position};
     }
-    m_folding->reveal({node});
+    m_folding->reveal(m_revealed = {node});
     m_isChangesOnly = m_isChangesOnly && (m_scene->itemOf(node) || born > 0 || erased <= steps.size());
     select({node});
     layOut(Cause::Reveal);
+}
+
+void Session::revealInPlace(NodeId node)
+{
+    if (!hasIds())
+        return;
+    const Comparison& shown = *m_scene->comparison;
+    const StepRange model{m_timeline->modelPosition, m_timeline->modelPosition};
+    if (!m_timeline->isComparison || shown.program(Side::After).find(node) || shown.program(Side::Before).find(node))
+        return reveal(node);
+    const std::optional<NodeId> standIn = counterparts(
+        *m_timeline, shown.range() == model ? shown.program(Side::After) : m_timeline->at(model.to))[indexOf(node)];
+    if (standIn)
+        m_range = model;
+    reveal(standIn.value_or(node));
+}
+
+void Session::showModel()
+{
+    if (m_timeline)
+        showRange({m_timeline->modelPosition, m_timeline->modelPosition});
+}
+
+void Session::foldToFit(double width, double height)
+{
+    if (m_timeline)
+        layOut(Cause::Fit, Rect{0, 0, width, height});
 }
 
 void Session::setOpen(GroupId group, bool isOpen)
@@ -188,7 +208,7 @@ void Session::setOpen(GroupId group, bool isOpen)
 
 void Session::setAllOpen(bool isOpen)
 {
-    if (!m_outline)
+    if (!m_timeline)
         return;
     m_folding->setAllOpen(isOpen);
     layOut(isOpen ? Cause::Refresh : Cause::Opened);
@@ -200,26 +220,48 @@ void Session::setChangesOnly(bool isOn)
     showRange(m_range);
 }
 
-void Session::layOut(Cause cause)
+void Session::layOut(Cause cause, std::optional<Rect> room)
 {
     // A scene that is cancelled passes its cause on, if that moves the view farther.
     m_cause = std::min(cause, m_cause.value_or(cause));
-    m_worker.start([this, layouter = m_layouter, range = m_range, folding = *m_folding,
+    m_worker.start([this, layouter = m_layouter, range = m_range, earlier = *m_folding, revealed = m_revealed, room,
                     isChangesOnly = m_isChangesOnly](const Progress& progress) -> Worker::Delivery {
-        return [this, scene = layouter->scene(range, folding, isChangesOnly, progress)] { present(scene); };
+        Folding folding = earlier.forRange(range);
+        if (folding.outline() != earlier.outline())
+            folding.reveal(revealed);
+        ScenePtr scene = layouter->scene(range, folding, isChangesOnly, progress);
+        while (room && (scene->bounds().width > room->width || scene->bounds().height > room->height)
+               && folding.foldInnermost())
+            scene = layouter->scene(range, folding, isChangesOnly, progress);
+        return [this, scene, folding] { present(scene, folding); };
     });
 }
 
-void Session::present(const ScenePtr& scene)
+void Session::carrySelectionOver(const Scene& previous, Cause cause)
+{
+    if (previous.outline->timeline != m_timeline) {
+        const std::optional<NodeId> node = cause == Cause::Opened ? std::nullopt : m_selection.node;
+        m_selection = {node ? namesake(previous.outline->timeline->everything, *node, timeline().everything) : node};
+        m_trace.reset();
+        return dropPicked();
+    }
+    if (m_selection.group) {
+        const std::vector<Group>& groups = m_scene->outline->groups;
+        const auto same = std::ranges::find(groups, previous.outline->group(*m_selection.group).key, &Group::key);
+        m_selection.group =
+            same == groups.end() ? std::nullopt : std::optional(static_cast<GroupId>(same - groups.begin()));
+    }
+    if (!m_picked.empty())
+        m_pickedPlaces = PlaceSet(*m_scene->outline, {m_picked.begin(), m_picked.end()});
+}
+
+void Session::present(const ScenePtr& scene, const Folding& folding)
 {
     const ScenePtr previous = std::exchange(m_scene, scene);
     const Cause cause = *std::exchange(m_cause, std::nullopt);
-    if (previous && previous->outline != scene->outline) {
-        const std::optional<NodeId> node = cause == Cause::Opened ? std::nullopt : m_selection.node;
-        m_selection = {node ? namesake(previous->outline->timeline->everything, *node, timeline().everything) : node};
-        m_trace.reset();
-        dropPicked();
-    }
+    m_folding = folding;
+    if (previous && previous->outline != scene->outline)
+        carrySelectionOver(*previous, cause);
     const bool isGone = m_selection != Selection() && !selectedItem() && cause != Cause::Reveal;
     if (isGone || (!m_isSelectionOwn && cause <= Cause::Step)) {
         m_isSelectionOwn = false;

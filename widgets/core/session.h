@@ -21,7 +21,7 @@ public:
         bool operator==(const Selection&) const = default;
     };
     /// Why there is a new scene, which tells the view where to go.
-    enum class Cause { Opened, Step, Reveal, Fold, Refresh };
+    enum class Cause { Opened, Step, Reveal, Fold, Fit, Refresh };
 
     explicit Session(Document& document);
 
@@ -34,7 +34,7 @@ public:
 
     /// As last asked for; the scene may lag behind.
     StepRange range() const { return m_range; }
-    std::size_t stepCount() const { return m_outline ? m_outline->timeline->steps.size() : 0; }
+    std::size_t stepCount() const { return m_timeline ? m_timeline->steps.size() : 0; }
     /// Shows the step that leads to `position`. At 0 that is the model as it was read.
     void showStep(std::size_t position);
     void showRange(StepRange range);
@@ -55,6 +55,13 @@ public:
     /// Selects a node, opens the groups around it and brings it into view, at another step if it is not in this one.
     void reveal(NodeId node);
 
+    /// The same for the node that stands for `node` in the graph on screen, or else in the user's model.
+    void revealInPlace(NodeId node);
+    /// Shows the user's own model, in one pane.
+    void showModel();
+
+    /// Folds groups, the innermost first, until the whole graph fits into an area of this size.
+    void foldToFit(double width, double height);
     void setOpen(GroupId group, bool isOpen);
     void setAllOpen(bool isOpen);
     bool isChangesOnly() const { return m_isChangesOnly; }
@@ -73,15 +80,22 @@ Q_SIGNALS:
 private:
     void adopt(Document::Change change);
     void goTo(StepRange range);
-    void layOut(Cause cause);
-    void present(const ScenePtr& scene);
+    void layOut(Cause cause, std::optional<Rect> room = {});
+    void present(const ScenePtr& scene, const Folding& folding);
+    void carrySelectionOver(const Scene& previous, Cause cause);
     void updateTrace();
     void dropPicked();
-    /// Ids mean nothing until the scene of a new outline has arrived.
-    bool isCurrent() const { return m_scene && m_scene->outline == m_outline; }
+    /// The ids of groups mean nothing until the scene of a new outline has arrived, nor those of nodes until the scene
+    /// of a new timeline has.
+    bool isCurrent() const
+    {
+        return m_scene && m_scene->outline == m_folding->outline() && m_scene->outline->covers(m_range);
+    }
+    bool hasIds() const { return m_scene && m_scene->outline->timeline == m_timeline; }
 
     Document& m_document;
-    OutlinePtr m_outline;
+    TimelinePtr m_timeline;
+    std::vector<NodeId> m_revealed;
     std::optional<Folding> m_folding;
     std::shared_ptr<Layouter> m_layouter; ///< used by the worker alone
     StepRange m_range;

@@ -68,8 +68,15 @@ void Table::setRowCount(int rows, const std::vector<std::string>& headings)
 {
     m_model->setRows(rows, headings);
     horizontalHeader()->setHidden(headings.empty());
-    if (!headings.empty())
-        resizeColumnsToContents();
+    for (int column = 0; column < std::ssize(headings); ++column) {
+        constexpr int widestColumn = 26;
+        const int heading = fontMetrics().horizontalAdvance(QString::fromStdString(headings[column])) + 12;
+        const int cells = sizeHintForColumn(column) + 8;
+        setColumnWidth(column,
+                       std::max(heading, column + 1 == std::ssize(headings)
+                                             ? cells
+                                             : std::min(cells, widestColumn * fontMetrics().averageCharWidth())));
+    }
 }
 
 void Table::fitColumns(std::initializer_list<int> columns)

@@ -15,6 +15,9 @@ class Camera : public QObject {
     Q_OBJECT
 
 public:
+    /// Below this zoom, the titles of nodes cannot be read.
+    static constexpr double leastFit = 0.45;
+
     double zoom() const { return m_zoom; }
     /// The part of the scene that a pane shows.
     Rect area() const;

@@ -13,14 +13,16 @@ QPointF topOf(const Scene::Item& item)
     return {item.rect.centerX(), item.rect.y};
 }
 
-/// The item of `scene` that shows what `item` of `earlier` did. Ids hold within an outline, and names beyond it.
+/// The item of `scene` that shows what `item` of `earlier` did. Ids hold within a timeline, and names beyond it.
 const Scene::Item* successor(const Scene& earlier, const Scene::Item& item, const Scene& scene)
 {
-    if (earlier.outline == scene.outline)
-        return item.group ? scene.itemOf(*item.group) : scene.itemOf(earlier.nodeOf(item));
-    const std::string& name = earlier.outline->timeline->everything.node(earlier.nodeOf(item)).name;
+    if (earlier.outline == scene.outline && item.group)
+        return scene.itemOf(*item.group);
+    if (earlier.outline->timeline == scene.outline->timeline)
+        return scene.itemOf(earlier.nodeOf(item));
+    const std::string& name = earlier.outline->program.node(earlier.nodeOf(item)).name;
     for (const NodeId id : scene.outline->order) {
-        if (scene.outline->timeline->everything.node(id).name == name)
+        if (scene.outline->program.node(id).name == name)
             return scene.itemOf(id);
     }
     return nullptr;
@@ -36,7 +38,8 @@ void holdStill(Camera& camera, const Scene& earlier, const Session& session, con
             anchors.push_back(&item);
     }
     std::ranges::sort(anchors, {}, [&](const Scene::Item* item) { return std::abs(item->rect.y - area.y); });
-    if (earlier.outline == scene.outline && selection != Session::Selection()) {
+    if (selection.node ? earlier.outline->timeline == scene.outline->timeline
+                       : selection.group && earlier.outline == scene.outline) {
         const Scene::Item* selected =
             selection.node ? earlier.itemOf(*selection.node) : earlier.itemOf(*selection.group);
         if (selected && selected->rect.intersects(area))
@@ -77,6 +80,8 @@ void followScene(Camera& camera, const Session& session, Session::Cause cause, c
     camera.setBounds(scene.bounds());
     if (cause == Cause::Opened || !previous)
         camera.fit(scene.bounds(), readableZoom);
+    else if (cause == Cause::Fit)
+        camera.fit(scene.bounds(), Camera::leastFit);
     else
         holdStill(camera, *previous, session, before);
 

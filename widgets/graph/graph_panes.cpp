@@ -13,7 +13,26 @@
 
 namespace passlens {
 
-GraphPanes::GraphPanes(Session& session, const Finder& finder, const Checker& checker)
+namespace {
+
+/// Where files are compared, the name of the one that a pane shows or leads to, with a comma after it.
+std::string fileAt(const Timeline& timeline, std::size_t position, Side side)
+{
+    std::string name;
+    for (const PassRun& pass : timeline.passes) {
+        if (pass.facts.file.empty())
+            continue;
+        if (side == Side::Before ? pass.end <= position : pass.begin < position)
+            name = pass.facts.file;
+        else if (name.empty())
+            name = timeline.initial.source->path.filename().string();
+    }
+    return name.empty() ? name : elided(name, 40) + ", ";
+}
+
+} // namespace
+
+GraphPanes::GraphPanes(Session& session, const Finder& finder, Checker& checker)
     : m_session(session)
     , m_checker(checker)
     , m_panes{makePane(Side::Before, finder), makePane(Side::After, finder)}
@@ -46,7 +65,10 @@ GraphPanes::GraphPanes(Session& session, const Finder& finder, const Checker& ch
     connect(&Theme::instance(), &Theme::changed, this, &GraphPanes::updateCaptions);
     connect(&checker, &Checker::changed, this, &GraphPanes::updateCaptions);
     connect(&session, &Session::sceneChanged, this, [this](Session::Cause cause, const ScenePtr& previous) {
-        m_panes[0].frame->setVisible(!m_session.timeline().steps.empty());
+        const bool hadFocus = view(Side::Before).hasFocus();
+        m_panes[0].frame->setVisible(m_session.scene()->comparison->hasEdits());
+        if (hadFocus && m_panes[0].frame->isHidden())
+            setFocus();
         updateCaptions();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest); // the camera needs the panes' final size
         followScene(m_camera, m_session, cause, previous.get());
@@ -96,11 +118,20 @@ void GraphPanes::updateCaptions()
     };
     const auto size = [&](Side side) {
         const std::size_t partitions = m_checker.result(side).delegation.partitions.size();
-        return part(toQt(counted(comparison.program(side).nodeCount(), "node")
-                         + (partitions ? ", " + counted(partitions, "partition") : "")),
-                    Theme::palette().muted);
+        const bool isAboutThis = m_checker.options().target || !comparison.hasEdits();
+        return part(
+            toQt(markupEscaped(fileAt(comparison.timeline(),
+                                      side == Side::Before ? comparison.range().from : comparison.range().to, side))
+                 + counted(comparison.program(side).nodeCount(), "node")
+                 + (partitions > 0 && isAboutThis ? ", " + counted(partitions, "partition") : "")),
+            Theme::palette().muted);
     };
-    const QString after = comparison.timeline().steps.empty() ? tr("Graph") : tr("After");
+    const Timeline& timeline = comparison.timeline();
+    const Document& document = m_session.document();
+    const QString after = comparison.hasEdits()                          ? tr("After")
+                          : document.isInside() && !document.isPreview() ? tr("Inside the partition")
+                          : timeline.modelPass && comparison.range().to == timeline.modelPosition ? tr("Your model")
+                                                                                                  : tr("Graph");
     m_panes[0].caption->setText("<b>" + tr("Before") + "</b>" + size(Side::Before)
                                 + marks(Mark::Removed, tr("removed")));
     m_panes[1].caption->setText("<b>" + after + "</b>" + size(Side::After) + marks(Mark::Added, tr("added"))

@@ -8,12 +8,12 @@ class QStackedLayout;
 namespace passlens {
 
 /// The middle of the window: a breadcrumb over the before and after panes and the minimap, or over the text view.
-/// While no pass has changed anything there is one pane.
+/// Where no node changes, there is one pane.
 class GraphPanes : public QWidget {
     Q_OBJECT
 
 public:
-    GraphPanes(Session& session, const Finder& finder, const Checker& checker);
+    GraphPanes(Session& session, const Finder& finder, Checker& checker);
 
     Camera& camera() { return m_camera; }
     GraphView& view(Side side) const { return *m_panes[indexOf(side)].view; }
@@ -30,7 +30,7 @@ private:
     void updateCaptions();
 
     Session& m_session;
-    const Checker& m_checker;
+    Checker& m_checker;
     Camera m_camera;
     std::array<Pane, 2> m_panes;
     QStackedLayout* m_stack;

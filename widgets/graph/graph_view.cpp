@@ -12,7 +12,7 @@
 
 namespace passlens {
 
-GraphView::GraphView(Side side, Session& session, const Finder& finder, const Checker& checker, Camera& camera)
+GraphView::GraphView(Side side, Session& session, const Finder& finder, Checker& checker, Camera& camera)
     : m_side(side)
     , m_session(session)
     , m_finder(finder)
@@ -102,7 +102,8 @@ QString GraphView::toolTipAt(QPointF pixel) const
     const Node& node = scene.comparison->program(m_side).node(scene.nodeOf(*item));
     const std::optional<SourceLine> line = node.origin.sourceLine();
     return plainToolTip(node.name + "  " + elided(node.value->text(), 200)
-                        + (line ? "\n" + line->location() + "  " + line->code : ""));
+                        + (line ? "\n" + line->location() + "  " + line->code : "")
+                        + (m_checker.canEnter(scene.nodeOf(*item)) ? "\nDouble-click to enter its partition" : ""));
 }
 
 void GraphView::wheelEvent(QWheelEvent* event)
@@ -215,6 +216,8 @@ void GraphView::toggle(const Scene::Item* item)
 {
     if (item && item->group)
         m_session.setOpen(*item->group, !item->isOpen);
+    else if (item)
+        m_checker.enterPartition(m_session.scene()->nodeOf(*item));
 }
 
 } // namespace passlens

@@ -10,12 +10,12 @@
 namespace passlens {
 
 /// One side of the session's scene. Dragging and the wheel pan, Ctrl with the wheel and pinching zoom, a click
-/// selects, Ctrl with a click picks several, and a double click folds.
+/// selects, Ctrl with a click picks several, and a double click folds a group or enters a partition.
 class GraphView : public QWidget {
     Q_OBJECT
 
 public:
-    GraphView(Side side, Session& session, const Finder& finder, const Checker& checker, Camera& camera);
+    GraphView(Side side, Session& session, const Finder& finder, Checker& checker, Camera& camera);
 
     /// What it shows now.
     View view() const;
@@ -45,7 +45,7 @@ private:
     Side m_side;
     Session& m_session;
     const Finder& m_finder;
-    const Checker& m_checker;
+    Checker& m_checker;
     Camera& m_camera;
     ListPainter m_painter;
     std::optional<QPointF> m_grip; ///< where the pointer was, while a button is down

@@ -49,7 +49,7 @@ void TextDiff::listLines()
 {
     const auto usersBefore = m_comparison->program(Side::Before).users();
     const auto usersAfter = m_comparison->program(Side::After).users();
-    const Program& everything = m_comparison->timeline().everything;
+    const Program& everything = m_session.scene()->outline->program;
     m_lines.clear();
     for (const GraphId graph : everything.graphIds()) {
         m_lines.push_back({std::nullopt, graph});

@@ -2,121 +2,158 @@
 
 #include "widgets/core/convert.h"
 #include "widgets/core/theme.h"
+#include "widgets/panels/page_writer.h"
 
-#include <QHeaderView>
+#include <fmt/format.h>
 
 namespace passlens {
 namespace {
 
-enum Column { SeverityColumn, RuleColumn, NodeColumn, MessageColumn, PlaceColumn, CureColumn, ColumnCount };
+constexpr std::size_t mostFindings = 40;
 
-/// The source line, and the end of the module's path, which is what a narrow column cuts off.
-std::string whereIs(const Node& node)
-{
-    constexpr std::size_t longest = 14;
-    std::string_view path = node.origin.owner() ? std::string_view(node.origin.owner()->path) : "";
-    while (path.size() > longest && path.find('.') != std::string_view::npos)
-        path.remove_prefix(path.find('.') + 1);
-    const std::optional<SourceLine> line = node.origin.sourceLine();
-    return (line ? elided(line->location(), 28) : "") + (path.empty() || !line ? "" : ", ") + elided(path, longest);
-}
+class FindingsPage : public PageWriter {
+public:
+    void addHeadlines(const Timeline& timeline, const std::vector<Headline>& facts)
+    {
+        const std::size_t columns = facts.size() == 4 || facts.size() < 3 ? 2 : 3;
+        std::string cells;
+        for (std::size_t index = 0; index < facts.size(); ++index) {
+            const Metric* metric = findMetric(timeline, facts[index].metric);
+            const std::string address = metric ? fmt::format("lens:{}", metric - timeline.metrics.data()) : "lens:";
+            cells += fmt::format(
+                "{}<td width='{}%' bgcolor='{}'>{}<br>{}</td>", index % columns == 0 ? "<tr>" : "", 100 / columns,
+                hex(mixed(colors().card, colors().frame, 0.14)),
+                anchor(address, "<b style='font-size: large'>" + markupEscaped(facts[index].value) + "</b>",
+                       colors().text),
+                anchor(address, "<small>" + markupEscaped(facts[index].label) + "</small>", colors().muted));
+        }
+        block("<table width='100%' cellspacing='3' cellpadding='6'>" + cells + "</table>");
+    }
 
-QString cureText(const Finding& finding)
-{
-    return FindingsPanel::tr("Run %1").arg(toQt(finding.remedyPass));
-}
+    /// `repeats` differ only in their source lines. The first has the place `index` among all findings.
+    void addFinding(std::span<const Diagnosis> repeats, std::size_t index, bool canCure, bool isPreview)
+    {
+        constexpr std::size_t mostLines = 6;
+        const Diagnosis& each = repeats.front();
+        const Finding& finding = each.finding;
+        const std::string address = fmt::format("finding:{}", index);
+        const auto placeOf = [](const Diagnosis& one) {
+            return markupEscaped(elided(one.source.empty() ? one.node->name : one.source, 60));
+        };
+        std::string html =
+            anchor(address, "<b>" + placeOf(each) + "</b>", colors().text) + " &nbsp;"
+            + anchor(address,
+                     fmt::format("<small>{} {}{}</small>", severityName(finding.severity), markupEscaped(finding.rule),
+                                 each.nodes.size() > 1 ? fmt::format(", {} nodes", each.nodes.size()) : ""),
+                     colors().of(finding.severity));
+        if (!each.code.empty())
+            html += "<br>" + anchor(address, "<small>" + code(elided(each.code, 120)) + "</small>", colors().muted);
+        html += "<div style='margin-top: 3px'>" + anchor(address, paragraph(finding.message), colors().text) + "</div>";
+        if (!finding.remedy.empty())
+            html +=
+                "<div style='margin-top: 3px'>" + anchor(address, paragraph(finding.remedy), colors().muted) + "</div>";
+        if (repeats.size() > 1) {
+            const auto link = [&](const Diagnosis& other) {
+                return anchor(fmt::format("finding:{}", index + (&other - repeats.data())), placeOf(other),
+                              colors().added);
+            };
+            html += "<div style='margin-top: 3px'><small>" + colored("Also at ", colors().muted)
+                    + joined(repeats.subspan(1, std::min(repeats.size() - 1, mostLines)), ", ", link)
+                    + (repeats.size() > mostLines + 1 ? ", …" : "") + "</small></div>";
+        }
+        if (canCure)
+            html += fmt::format("<div style='margin-top: 3px'><b>{}</b></div>",
+                                anchor("pass:" + finding.remedyPass,
+                                       (isPreview ? "Preview " : "Run ") + finding.remedyPass + " ›", colors().added));
+        block(fmt::format("<table width='100%' cellspacing='0' cellpadding='0' style='margin: 10px 3px 0 3px'><tr>"
+                          "<td width='3' bgcolor='{}'></td><td style='padding-left: 8px'>{}</td></tr></table>",
+                          hex(colors().of(finding.severity)), html));
+    }
+};
 
 } // namespace
 
-FindingsPanel::FindingsPanel(Session& session, Checker& checker)
-    : Table(tr("Findings"), ColumnCount, [this](int row, int column, int role) { return cell(row, column, role); })
-    , m_session(session)
+FindingsPanel::FindingsPanel(Session& session, Checker& checker, bool isOverview)
+    : m_session(session)
     , m_checker(checker)
+    , m_isOverview(isOverview)
 {
-    horizontalHeader()->setStretchLastSection(false);
-    horizontalHeader()->setSectionResizeMode(MessageColumn, QHeaderView::Stretch);
-    connect(this, &QAbstractItemView::clicked, this, &FindingsPanel::jump);
-    connect(this, &QAbstractItemView::activated, this, &FindingsPanel::jump);
+    setAccessibleName(isOverview ? tr("Overview") : tr("Findings"));
+    setFrameShape(NoFrame);
+    setOpenLinks(false);
+    setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    document()->setDocumentMargin(6);
+    document()->setDefaultStyleSheet(QString("code { font-family: '%1'; }").arg(Theme::monospace().family()));
+    connect(this, &QTextBrowser::anchorClicked, this, &FindingsPanel::follow);
     connect(&checker, &Checker::changed, this, &FindingsPanel::refresh); // also follows every new timeline
+    connect(&Theme::instance(), &Theme::changed, this, &FindingsPanel::refresh);
+}
+
+void FindingsPanel::showEvent(QShowEvent* event)
+{
+    refresh();
+    QTextBrowser::showEvent(event);
 }
 
 void FindingsPanel::refresh()
 {
-    if (!m_session.scene())
+    if (!m_session.scene() || !isVisible())
         return;
-    m_timeline = m_session.scene()->outline->timeline;
-    const std::vector<Finding>& checked = m_checker.result().findings;
-    setRowCount(static_cast<int>(m_timeline->findings.size() + checked.size()));
-    fitColumns({SeverityColumn, RuleColumn, NodeColumn, PlaceColumn});
-    setColumnWidth(PlaceColumn, std::min(columnWidth(PlaceColumn), 30 * fontMetrics().averageCharWidth()));
-    int widest = 0;
-    for (const Finding& finding : checked) {
-        if (m_checker.canCure(finding))
-            widest = std::max(widest, fontMetrics().horizontalAdvance(cureText(finding)) + 14);
+    const Explanation& explanation = m_checker.explanation();
+    const std::vector<Diagnosis>& findings = explanation.findings;
+    FindingsPage page;
+    if (m_checker.hidesRealVerdicts())
+        page.callout("This is a prediction", "The file also has the real verdicts of its own lowering. ",
+                     page.colors().warning, PageWriter::anchor("real:", "<u>Show those.</u>", page.colors().added));
+    if (m_isOverview)
+        page.addHeadlines(m_session.timeline(), headlines(m_session.timeline(), explanation));
+    auto next = findings.begin();
+    for (std::size_t count = 0; next != findings.end() && count < mostFindings; ++count) {
+        const auto first = next;
+        next = std::find_if(first, findings.end(), [&](const Diagnosis& each) {
+            return each.finding.message != first->finding.message || each.finding.remedy != first->finding.remedy;
+        });
+        page.addFinding({first, next}, first - findings.begin(), m_checker.canCure(first->finding),
+                        m_session.timeline().isComparison);
     }
-    setColumnHidden(CureColumn, widest == 0);
-    setColumnWidth(CureColumn, widest);
-    Q_EMIT countChanged(model()->rowCount());
+    if (next != findings.end())
+        page.note(fmt::format("And {} more. passlens-cli prints them all.", findings.end() - next),
+                  page.colors().muted);
+    else if (findings.empty() && explanation.result.program.source)
+        page.note("No problem was found.", page.colors().muted);
+    if (const QString html = toQt(page.html()); std::exchange(m_page, html) != html)
+        setHtml(html);
 }
 
-const Finding& FindingsPanel::findingAt(int row) const
+void FindingsPanel::follow(const QUrl& link)
 {
-    return isFromPass(row) ? m_timeline->findings[row]
-                           : m_checker.result().findings.at(row - m_timeline->findings.size());
-}
-
-const Node& FindingsPanel::nodeAt(int row) const
-{
-    const NodeId id = findingAt(row).node;
-    return isFromPass(row) ? m_timeline->everything.node(id) : m_session.scene()->comparison->latest(id);
-}
-
-QVariant FindingsPanel::cell(int row, int column, int role) const
-{
-    const Finding& finding = findingAt(row);
-    const Palette& colors = Theme::palette();
-    if (role == Qt::ToolTipRole)
-        return plainToolTip(finding.message + (finding.remedy.empty() ? "" : "\n" + finding.remedy));
-    if (role == Qt::ForegroundRole && column != NodeColumn && column != MessageColumn)
-        return QColor(column == SeverityColumn ? colors.of(finding.severity)
-                      : column == CureColumn   ? colors.added
-                                               : colors.muted);
-    if (role == Qt::FontRole && column == CureColumn) {
-        QFont link = font();
-        link.setUnderline(true);
-        return link;
+    const std::size_t index = link.path().toUInt();
+    if (link.scheme() == "pass")
+        return m_checker.cure(link.path().toStdString());
+    if (link.scheme() == "real")
+        return Q_EMIT realVerdictsRequested();
+    if (link.scheme() == "lens") {
+        m_session.showModel();
+        return m_checker.setLens(link.path().isEmpty() ? std::nullopt : std::optional(index));
     }
-    if (role != Qt::DisplayRole)
-        return {};
-    switch (column) {
-    case SeverityColumn:
-        return QString(std::array{" ● ", " ▲ ", " ■ "}[indexOf(finding.severity)])
-               + toQt(severityName(finding.severity));
-    case RuleColumn:
-        return toQt(finding.rule);
-    case NodeColumn:
-        return toQt(elided(m_timeline->isComparison && isFromPass(row) ? m_timeline->passes[finding.pass].name
-                                                                       : nodeAt(row).name,
-                           40));
-    case PlaceColumn:
-        return toQt(whereIs(nodeAt(row)));
-    case CureColumn:
-        return m_checker.canCure(finding) ? cureText(finding) : QString();
-    default:
-        return toQt(elided(finding.message + " " + finding.remedy, 400)).trimmed();
-    }
-}
-
-void FindingsPanel::jump(const QModelIndex& index)
-{
-    const Finding finding = findingAt(index.row());
-    if (index.column() == CureColumn && m_checker.canCure(finding))
-        return m_checker.cure(finding.remedyPass);
-    const auto editsNode = [&](const Edit& edit) { return edit.id == finding.node; };
-    if (finding.position > 0
-        && (m_timeline->isComparison || std::ranges::any_of(m_timeline->steps[finding.position - 1].edits, editsNode)))
-        m_session.showStep(finding.position);
-    m_session.reveal(finding.node);
+    if (index >= m_checker.explanation().findings.size())
+        return;
+    // Each click goes to the next of its nodes.
+    const Diagnosis each = m_checker.explanation().findings[index];
+    const std::optional<NodeId> selected = m_session.selection().node;
+    const auto current = std::find_if(each.nodes.rbegin(), each.nodes.rend(),
+                                      [&](NodeId node) { return selected && m_checker.standsFor(*selected, node); });
+    const NodeId node =
+        current == each.nodes.rend() || current == each.nodes.rbegin() ? each.nodes.front() : *current.base();
+    const Timeline& timeline = m_session.timeline();
+    const std::size_t position = each.finding.position;
+    const bool isAtStep =
+        position > 0 && timeline.steps[position - 1].pass == each.finding.pass
+        && (timeline.isComparison || std::ranges::count(timeline.steps[position - 1].edits, node, &Edit::id) > 0);
+    if (!isAtStep)
+        return m_session.revealInPlace(node);
+    m_session.showStep(position);
+    m_session.reveal(node);
 }
 
 } // namespace passlens

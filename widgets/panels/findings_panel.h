@@ -1,32 +1,33 @@
 #pragma once
 
 #include "widgets/core/checker.h"
-#include "widgets/core/table.h"
+
+#include <QTextBrowser>
 
 namespace passlens {
 
-/// The findings of all steps' passes, and then the target's for the current step. Choosing one goes to its node, and
-/// a click on a remedy runs it.
-class FindingsPanel : public Table {
+/// The findings in full, the worst first. A click on one goes to its node, and a click on a cure runs it.
+class FindingsPanel : public QTextBrowser {
     Q_OBJECT
 
 public:
-    FindingsPanel(Session& session, Checker& checker);
+    /// An overview starts with the figures of the outcome, each of which leads to its lens.
+    FindingsPanel(Session& session, Checker& checker, bool isOverview);
 
 Q_SIGNALS:
-    void countChanged(int count);
+    void realVerdictsRequested();
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
     void refresh();
-    bool isFromPass(int row) const { return std::cmp_less(row, m_timeline->findings.size()); }
-    const Finding& findingAt(int row) const;
-    const Node& nodeAt(int row) const;
-    QVariant cell(int row, int column, int role) const;
-    void jump(const QModelIndex& index);
+    void follow(const QUrl& link);
 
     Session& m_session;
     Checker& m_checker;
-    TimelinePtr m_timeline;
+    bool m_isOverview;
+    QString m_page;
 };
 
 } // namespace passlens

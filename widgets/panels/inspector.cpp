@@ -13,6 +13,7 @@ Inspector::Inspector(Session& session, Checker& checker)
     setAccessibleName(tr("Inspector"));
     setFrameShape(NoFrame);
     setOpenLinks(false);
+    setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     document()->setDocumentMargin(12);
     document()->setDefaultStyleSheet(QString("code { font-family: '%1'; }").arg(Theme::monospace().family()));
     connect(&session, &Session::selectionChanged, this, &Inspector::refresh);
@@ -21,6 +22,8 @@ Inspector::Inspector(Session& session, Checker& checker)
     connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
         if (url.scheme() == "pass")
             m_checker.cure(url.path().toStdString());
+        else if (url.scheme() == "enter")
+            m_checker.enterPartition(*m_session.selection().node);
         else
             m_session.reveal(static_cast<NodeId>(url.path().toUInt()));
     });

@@ -3,9 +3,10 @@
 #include "engine/graph/history.h"
 #include "engine/graph/print.h"
 #include "engine/support/text.h"
+#include "widgets/panels/outcome_page.h"
 #include "widgets/panels/page_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -21,7 +22,6 @@ public:
         , m_checker(checker)
         , m_comparison(*scene.comparison)
         , m_timeline(m_comparison.timeline())
-
     {
     }
 
@@ -69,6 +69,8 @@ public:
         const bool isInput = node.op == Node::Op::Placeholder;
         title(node.name, isInput ? inputs[indexOf(node.input)] : node.body ? "nested graph" : node.operatorName());
         describeChange(id);
+        describeOrigin(id, node);
+        describeOutcome(*this, id, m_timeline, m_checker);
         describeValue(node, earlierVersion(id));
         describeFacts(id);
         if (!node.arguments.empty())
@@ -81,7 +83,6 @@ public:
                 argumentHtml(argument.value));
         }
         describeUsers(id, node);
-        describeOrigin(node);
         describeHistory(id);
         describePass();
     }
@@ -104,15 +105,15 @@ private:
 
     std::string link(NodeId id) const
     {
-        return fmt::format("<a href='{}' style='color: {}; text-decoration: none'>{}</a>", indexOf(id),
-                           hex(colors().added), code(m_comparison.latest(id).name));
+        return anchor(std::to_string(indexOf(id)), code(m_comparison.latest(id).name), colors().added);
     }
 
     void why(const Step& step, std::string_view verb)
     {
         callout(fmt::format("{} by {}, step {}", verb, m_timeline.passes[step.pass].name,
                             &step - m_timeline.steps.data() + 1),
-                step.reason, colors().accent(step.pass));
+                step.reason, colors().accent(step.pass),
+                step.code.empty() ? "" : "<div style='margin-top: 6px'>In PyTorch: " + code(step.code) + "</div>");
     }
 
     /// What the node was in the before pane: itself, or the node that it replaced.
@@ -140,25 +141,10 @@ private:
                 declined != pass.declined.end())
                 callout("Left alone by " + pass.name, declined->reason, colors().edge);
         }
-        for (const std::vector<Finding>* findings : {&m_timeline.findings, &m_checker.result().findings}) {
-            for (const Finding& finding : *findings) {
-                if (finding.node == id)
-                    describeFinding(finding);
-            }
-        }
+        describeFindings(*this, id, m_checker);
         if (m_scene.outline->entry(id).isLeftInFloat)
-            callout("Left in float", "It does not lie between dequantize and quantize nodes.", colors().warning);
-    }
-
-    void describeFinding(const Finding& finding)
-    {
-        std::string remedy = markupEscaped(finding.remedy);
-        if (m_checker.canCure(finding))
-            remedy = fmt::format("<a href='pass:{}' style='color: {}'>{}</a>", finding.remedyPass, hex(colors().added),
-                                 remedy);
-        callout(fmt::format("{}: {}", severityName(finding.severity), finding.rule), finding.message,
-                colors().of(finding.severity),
-                remedy.empty() ? "" : "<div style='margin-top: 6px'>" + remedy + "</div>");
+            callout("Left in float", "The quantizer did not quantize this operator, so it computes in float.",
+                    colors().warning);
     }
 
     void describeHistory(NodeId id)
@@ -187,8 +173,11 @@ private:
         row("name", code(pass->name));
         row("source", code(lastPart(pass->facts.source, '/')));
         row("time", code(fmt::format("{:.1f} ms", 1000 * pass->facts.seconds.value_or(0))));
+        if (!pass->facts.callers.empty())
+            row("run by", code(pass->facts.callers.back()));
         if (pass->facts.error)
-            row("error", code(fmt::format("{:.3g}", *pass->facts.error)));
+            row("outputs",
+                *pass->facts.error == 0 ? "unchanged" : fmt::format("off by up to {:.3g}", *pass->facts.error));
         if (!pass->facts.note.empty())
             block("<p style='white-space: pre-wrap'><code>" + markupEscaped(pass->facts.note) + "</code></p>");
     }
@@ -229,7 +218,7 @@ private:
     {
         const Program& program = m_timeline.everything;
         if (const auto* id = argument.get<NodeId>())
-            return link(*id) + " " + colored(elided(program.node(*id).value->text(), 60), colors().muted);
+            return link(*id) + " " + colored(elided(m_comparison.latest(*id).value->text(), 60), colors().muted);
         bool readsNodes = false;
         argument.forEachNode([&](NodeId) { readsNodes = true; });
         if (!readsNodes)
@@ -262,16 +251,21 @@ private:
         row(counted(users.size(), "node"), listed(users, [this](NodeId user) { return link(user); }));
     }
 
-    void describeOrigin(const Node& node)
+    void describeOrigin(NodeId id, const Node& node)
     {
         const Module* module = node.origin.owner();
         const std::optional<SourceLine> line = node.origin.sourceLine();
-        if (module || line || node.isWeight() || node.graph != GraphId::Top)
+        const Lineage lineage = m_timeline.modelPass ? m_timeline.lineage[indexOf(id)] : Lineage();
+        const bool hasRoot = lineage.root && lineage.root != id;
+        if (module || line || hasRoot || node.isWeight() || node.graph != GraphId::Top)
             heading("Origin");
         if (node.isWeight())
             row("attribute", code(node.attribute));
         if (node.graph != GraphId::Top)
             row("graph", code(m_timeline.everything.graph(node.graph).name));
+        if (hasRoot)
+            row("exported as", anchor(std::to_string(indexOf(*lineage.root)), code(lineage.rootName), colors().added)
+                                   + colored(lineage.isRecorded ? "" : " (inferred)", colors().muted));
         if (module) {
             row("module", code(module->path));
             row("class", code(lastPart(module->type, '.')));

@@ -15,14 +15,23 @@ class LensPanel : public QWidget {
 public:
     LensPanel(Session& session, Checker& checker);
 
+    /// As the user sorted it.
+    const Ranking& ranking() const { return m_ranking; }
+
+Q_SIGNALS:
+    void exportRequested();
+
 private:
     void refresh();
+    void sort();
     QVariant cell(int row, int column, int role) const;
     void jump(const QModelIndex& index);
 
     Session& m_session;
     Checker& m_checker;
+    Ranking m_ranking;
     QLabel* m_summary;
+    QLabel* m_legend;
     QComboBox* m_lens;
     QComboBox* m_by;
     QComboBox* m_release;

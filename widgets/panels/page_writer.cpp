@@ -3,7 +3,7 @@
 #include "engine/support/text.h"
 #include "widgets/core/theme.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 
@@ -26,6 +26,18 @@ std::string PageWriter::code(std::string_view text)
 {
     constexpr std::size_t longestValue = 600;
     return "<code>" + markupEscaped(elided(text, longestValue)) + "</code>";
+}
+
+std::string PageWriter::paragraph(std::string_view text)
+{
+    constexpr std::size_t longestLine = 2000;
+    return joined(split(trimmed(text), '\n'), "<br>",
+                  [](std::string_view line) { return markupEscaped(elided(line, longestLine)); });
+}
+
+std::string PageWriter::anchor(std::string_view address, std::string_view html, Color color)
+{
+    return fmt::format("<a href='{}' style='color: {}; text-decoration: none'>{}</a>", address, hex(color), html);
 }
 
 void PageWriter::block(const std::string& html)
@@ -60,7 +72,7 @@ void PageWriter::callout(std::string_view label, std::string_view text, Color co
 {
     block(fmt::format("<table width='100%' cellspacing='0' cellpadding='8' style='margin-top: 10px'><tr>"
                       "<td bgcolor='{}'><b>{}</b><br>{}{}</td></tr></table>",
-                      hex(mixed(m_colors.card, color, 0.16)), markupEscaped(label), markupEscaped(text), moreHtml));
+                      hex(mixed(m_colors.card, color, 0.16)), markupEscaped(label), paragraph(text) + " ", moreHtml));
 }
 
 } // namespace passlens

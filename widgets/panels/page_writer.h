@@ -18,6 +18,9 @@ public:
     static std::string hex(Color color);
     static std::string colored(std::string_view text, Color color);
     static std::string code(std::string_view text);
+    /// With its line breaks.
+    static std::string paragraph(std::string_view text);
+    static std::string anchor(std::string_view address, std::string_view html, Color color);
 
     void block(const std::string& html);
     void title(std::string_view text, std::string_view below);

@@ -13,7 +13,7 @@ SearchBar::SearchBar(Finder& finder)
     : m_field(new QLineEdit)
 {
     m_field->setAccessibleName(tr("Search"));
-    m_field->setPlaceholderText(tr("Name, operator, dtype, shape, module"));
+    m_field->setPlaceholderText(tr("Name, operator, dtype, CPU, model.py:13"));
     m_field->setToolTip(tr("Every word must match. Or paste an error line to find the nodes that it names."));
     m_field->addAction(icon(Icon::Search), QLineEdit::LeadingPosition);
     m_field->setMaximumWidth(320);

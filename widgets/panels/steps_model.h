@@ -6,7 +6,8 @@
 
 namespace passlens {
 
-/// A timeline as a tree: its passes, and under each its steps and then the nodes that it left alone.
+/// A timeline as a tree. A pass holds the passes that it ran, its steps, and the nodes that it left alone. Equal steps
+/// share a row, and someone else's passes that changed nothing share the last one.
 class StepsModel : public QAbstractItemModel {
     Q_OBJECT
 
@@ -20,6 +21,8 @@ public:
     std::optional<StepRange> rangeAt(const QModelIndex& index) const;
     const Declined* declinedAt(const QModelIndex& index) const;
     QModelIndex indexFor(StepRange range) const;
+    /// Whether the row stands for passes, and not for steps.
+    bool isPass(const QModelIndex& index) const;
 
     QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
     QModelIndex parent(const QModelIndex& index) const override;
@@ -28,11 +31,28 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
 
 private:
-    /// A row's internal id is 0 for a pass, and else its pass's position plus one.
-    const PassRun& passAt(const QModelIndex& index) const;
-    QVariant passData(const QModelIndex& index, int role) const;
+    struct Row {
+        enum class Kind { Pass, Caller, Repeats, Step, Declined, Remark };
+
+        Kind kind = Kind::Remark;
+        std::string label;
+        std::optional<StepRange> range;
+        std::size_t pass = 0;
+        std::string tip;
+        const Declined* declined = nullptr;
+        std::size_t parent = 0; ///< these three are filled in by add()
+        int place = 0;
+        std::vector<std::size_t> children;
+    };
+
+    std::size_t add(std::size_t parent, Row row);
+    void addPasses();
+    void addSteps(std::size_t parent, std::size_t pass);
+    const Row& rowAt(const QModelIndex& index) const { return m_rows[index.internalId()]; }
+    QString countOf(const Row& row) const;
 
     TimelinePtr m_timeline;
+    std::vector<Row> m_rows{1}; ///< by internal id; the root first
 };
 
 } // namespace passlens

@@ -6,7 +6,7 @@
 
 namespace passlens {
 
-constexpr int mostOpenPasses = 8;
+constexpr std::size_t mostOpenPasses = 8;
 
 StepsPanel::StepsPanel(Session& session)
     : m_session(session)
@@ -18,7 +18,7 @@ StepsPanel::StepsPanel(Session& session)
     setFrameShape(NoFrame);
     setUniformRowHeights(true);
     setAllColumnsShowFocus(true);
-    setIndentation(14);
+    setIndentation(11);
 
     setIconSize({9, 9});
     setFocusPolicy(Qt::ClickFocus); // tabbing in would pick the first row, and so change the step
@@ -28,17 +28,28 @@ StepsPanel::StepsPanel(Session& session)
     connect(&session, &Session::sceneChanged, this, &StepsPanel::follow);
 }
 
+void StepsPanel::unfoldPasses(const QModelIndex& parent)
+{
+    for (int row = 0; row < m_model->rowCount(parent); ++row) {
+        const QModelIndex index = m_model->index(row, 0, parent);
+        if (!m_model->isPass(index))
+            continue;
+        setFirstColumnSpanned(row, parent, true);
+        // A long list is for finding the pass, and opens at the current step.
+        const QModelIndex first = m_model->index(0, 0, index);
+        if ((first.isValid() && m_model->isPass(first)) || m_model->timeline()->passes.size() <= mostOpenPasses)
+            expand(index);
+        unfoldPasses(index);
+    }
+}
+
 void StepsPanel::follow()
 {
     const QScopedValueRollback following(m_isFollowing, true);
     const Scene& scene = *m_session.scene();
     if (m_model->timeline() != scene.outline->timeline) {
         m_model->setTimeline(scene.outline->timeline);
-        for (int row = 0; row < m_model->rowCount(); ++row)
-            setFirstColumnSpanned(row, {}, true);
-        if (m_model->rowCount()
-            <= mostOpenPasses) // a longer list is for finding the pass, and opens at the current step
-            expandAll();
+        unfoldPasses({});
     }
     const Declined* declined = m_model->declinedAt(currentIndex());
     const bool isShown =

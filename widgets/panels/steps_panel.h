@@ -19,6 +19,7 @@ protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    void unfoldPasses(const QModelIndex& parent);
     void follow();
 
     Session& m_session;

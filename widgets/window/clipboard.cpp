@@ -1,6 +1,7 @@
 #include "widgets/window/clipboard.h"
 
 #include "engine/graph/print.h"
+#include "engine/report/extraction.h"
 #include "widgets/core/convert.h"
 #include "widgets/window/main_window.h"
 #include "widgets/window/samples.h"
@@ -27,6 +28,16 @@ void copySkipSet(MainWindow& window, SkipSet kind)
     window.attempt([&] {
         const std::string text =
             skipSetText(session.scene()->comparison->program(Side::After), session.selectedNodes(), kind);
+        QGuiApplication::clipboard()->setText(toQt(text));
+        window.statusBar()->showMessage(MainWindow::tr("Copied %1").arg(toQt(elided(text, 120))));
+    });
+}
+
+void copyExtraction(MainWindow& window)
+{
+    const Session& session = window.session();
+    window.attempt([&] {
+        const std::string text = extractionCommand(session.timeline(), session.selectedNodes());
         QGuiApplication::clipboard()->setText(toQt(text));
         window.statusBar()->showMessage(MainWindow::tr("Copied %1").arg(toQt(elided(text, 120))));
     });

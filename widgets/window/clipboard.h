@@ -10,6 +10,8 @@ class MainWindow;
 void copyNode(MainWindow& window);
 /// Copies the selection for Qualcomm's partitioner, or shows why that cannot be done.
 void copySkipSet(MainWindow& window, SkipSet kind);
+/// The command that cuts the selected nodes out of the model.
+void copyExtraction(MainWindow& window);
 /// Opens the clipboard's text, or compares the open graph with it.
 void pasteGraph(MainWindow& window, bool compares);
 

@@ -7,9 +7,12 @@
 #include "widgets/panels/passes_panel.h"
 #include "widgets/panels/steps_panel.h"
 #include "widgets/spec/spec_editor.h"
+#include "widgets/window/file_dialogs.h"
 #include "widgets/window/main_window.h"
+#include "widgets/window/target_chooser.h"
 
 #include <QDockWidget>
+#include <QTabWidget>
 
 namespace passlens {
 
@@ -23,29 +26,45 @@ public:
         , m_window(window)
     {
         Session& session = window.session();
-        auto* findings = new FindingsPanel(session, window.checker());
+        Checker& checker = window.checker();
+        auto* overview = new FindingsPanel(session, checker, true);
+        auto* findings = new FindingsPanel(session, checker, false);
+        auto* lens = new LensPanel(session, checker);
         auto* plot = new ErrorPlot(session);
         m_passes = add("passes", tr("Passes"), new PassesPanel(session.document()), Qt::LeftDockWidgetArea);
+        m_overview = add("overview", tr("Overview"), overview, Qt::LeftDockWidgetArea);
         m_steps = add("steps", tr("Steps"), new StepsPanel(session), Qt::LeftDockWidgetArea);
-        m_lens = add("cpu", tr("Lens"), new LensPanel(session, window.checker()), Qt::LeftDockWidgetArea);
-        QDockWidget* node = add("node", tr("Node"), new Inspector(session, window.checker()), Qt::RightDockWidgetArea);
+        m_lens = add("cpu", tr("Lens"), lens, Qt::RightDockWidgetArea);
+        m_node = add("node", tr("Node"), new Inspector(session, checker), Qt::RightDockWidgetArea);
         m_findings = add("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
         QDockWidget* spec = add("spec", tr("Spec"), &window.specEditor(), Qt::RightDockWidgetArea);
         m_plot = add("accuracy", tr("Error by Pass"), plot, Qt::BottomDockWidgetArea);
-        m_plot->hide();
-        m_lens->hide();
 
         window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
         window.setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
-        window.tabifyDockWidget(node, spec);
-        node->raise();
-        window.resizeDocks({m_steps, node}, {230, 320}, Qt::Horizontal);
-        window.resizeDocks({m_passes, m_steps, m_findings}, {260, 570, 90}, Qt::Vertical);
-        m_findings->hide();
+        window.setTabPosition(Qt::LeftDockWidgetArea, QTabWidget::North);
+        window.tabifyDockWidget(m_overview, m_steps);
+        window.tabifyDockWidget(m_node, spec);
+        m_node->raise();
+        window.resizeDocks({m_steps, m_node}, {230, 320}, Qt::Horizontal);
+        window.resizeDocks({m_passes, m_steps, m_findings}, {260, 570, 150}, Qt::Vertical);
+        for (QDockWidget* dock : {m_overview, m_lens, m_findings, m_plot})
+            dock->hide();
 
-        connect(plot, &ErrorPlot::availabilityChanged, m_plot, [this](bool isAvailable) { showPlot(isAvailable); });
-        connect(&session, &Session::sceneChanged, m_passes, [this] { showPasses(); });
-        connect(findings, &FindingsPanel::countChanged, m_findings, [this](int count) { showFindings(count); });
+        for (const FindingsPanel* panel : {overview, findings})
+            connect(panel, &FindingsPanel::realVerdictsRequested, this,
+                    [this] { m_window.targetChooser().choose({}); });
+        connect(lens, &LensPanel::exportRequested, this, [this, lens] { askToExportTable(m_window, lens->ranking()); });
+        connect(plot, &ErrorPlot::availabilityChanged, m_plot, [this](bool isAvailable) { m_hasErrors = isAvailable; });
+        connect(&session, &Session::sceneChanged, m_passes, [this](Session::Cause cause, const ScenePtr& previous) {
+            showPasses();
+            if (!previous || previous->outline->timeline != m_window.session().scene()->outline->timeline) {
+                showOutcome(cause == Session::Cause::Opened);
+                showFindings();
+            }
+            showPlot();
+        });
+        connect(&checker, &Checker::changed, m_findings, [this] { showFindings(); });
     }
 
 private:
@@ -59,59 +78,107 @@ private:
         return dock;
     }
 
-    void widen(QDockWidget* dock, int least)
+    /// The error by pass matters once the user steps through the passes.
+    void showPlot()
     {
-        if (m_steps->width() < least)
-            m_window.resizeDocks({dock}, {least}, Qt::Horizontal);
+        const StepRange range = m_window.session().range();
+        if (!m_hasErrors || (range.from < range.to && !std::exchange(m_hasShownPlot, true)))
+            m_plot->setVisible(m_hasErrors);
     }
 
-    void showPlot(bool hasMeasurements)
+    void showLens()
     {
-        const bool appears = hasMeasurements && m_plot->isHidden();
-        m_plot->setVisible(hasMeasurements);
-        if (appears)
-            m_window.resizeDocks({m_findings, m_plot}, {550, 450}, Qt::Horizontal);
+        m_lens->show();
+        m_window.resizeDocks({m_lens, m_node}, {450, 550}, Qt::Vertical);
+        m_window.resizeDocks({m_lens}, {std::clamp(m_window.width() / 4, 350, 460)}, Qt::Horizontal);
+    }
+
+    /// A recording or a built program opens on its overview, with the lens beside the graph.
+    void showOutcome(bool isOpened)
+    {
+        const Timeline& timeline = m_window.session().timeline();
+        const Target* target = m_window.checker().options().target;
+        const bool hadOutcome =
+            std::exchange(m_hasOutcome, showsOutcome(timeline) && !m_window.session().document().isInside());
+        if (isOpened) {
+            m_hasShownPlot = false;
+            m_plot->hide();
+        }
+        if (!isOpened && hadOutcome == m_hasOutcome)
+            return;
+        m_overview->setVisible(m_hasOutcome);
+        for (QDockWidget* dock : {m_overview, m_steps}) { // their tabs name them already
+            const std::unique_ptr<QWidget> old(dock->titleBarWidget());
+            dock->setTitleBarWidget(m_hasOutcome ? new QWidget : nullptr);
+        }
+        const bool hasMeasurements =
+            std::ranges::any_of(timeline.metrics, [](const Metric& each) { return !each.isEstimate; });
+        if ((m_hasOutcome && (timeline.loweredPass || !timeline.isComparison)) || hasMeasurements)
+            showLens();
+        else if (!target || target->releases.empty())
+            m_lens->hide();
+        if (!m_hasOutcome)
+            return;
+        // A layout from before the overview has no place for it.
+        if (m_window.dockWidgetArea(m_overview) == m_window.dockWidgetArea(m_steps)
+            && m_window.tabifiedDockWidgets(m_overview).isEmpty() && !m_steps->isHidden())
+            m_window.tabifyDockWidget(m_steps, m_overview);
+        (timeline.loweredPass || !timeline.findings.empty() || !timeline.isComparison ? m_overview : m_steps)->raise();
+        m_window.resizeDocks({m_overview}, {std::clamp(m_window.width() / 4, 330, 420)}, Qt::Horizontal);
     }
 
     /// Our passes do not run on someone else's steps, so their panel makes room, and comes back afterwards.
     void showPasses()
     {
-        const bool applies = !m_window.session().timeline().isComparison;
+        const Timeline& timeline = m_window.session().timeline();
+        const bool applies = !timeline.isComparison && !timeline.initial.source->holdsInstructions
+                             && m_window.session().document().delegate().empty();
         if (m_passes->isEnabled() == applies)
             return;
         m_passes->setEnabled(applies);
         m_passes->setVisible(std::exchange(m_hadPasses, m_passes->isVisible()) && applies);
-        if (!applies)
-            widen(m_steps, 300);
+        if (constexpr int roomForNames = 300; !applies && m_steps->width() < roomForNames)
+            m_window.resizeDocks({m_steps}, {roomForNames}, Qt::Horizontal);
     }
 
     /// With a target, the docks change only when that does, so that a step moves nothing.
-    void showFindings(int count)
+    void showFindings()
     {
-        const Target* target = m_window.checker().options().target;
+        const Checker& checker = m_window.checker();
+        const Target* target = checker.options().target;
+        const std::size_t count = checker.explanation().findings.size();
         m_findings->setWindowTitle(count > 0 ? tr("Findings (%1)").arg(count) : tr("Findings"));
         const bool isNewTarget = std::exchange(m_target, target) != target;
-        if (!target || isNewTarget) {
-            m_findings->setVisible(count > 0 || target);
-            m_lens->setVisible(target ? !target->releases.empty() : !m_window.session().timeline().metrics.empty());
-        }
-        if (!target || !isNewTarget)
+        if (m_hasOutcome || !target || isNewTarget)
+            m_findings->setVisible(
+                !m_hasOutcome
+                && (target || (m_window.session().scene() && !m_window.session().timeline().findings.empty())));
+        if (const Metric* metric = checker.metric();
+            std::exchange(m_metric, metric) != metric && metric && m_lens->isHidden())
+            showLens();
+        if (!isNewTarget)
             return;
-        if (constexpr int roomForRows = 170; m_findings->height() < roomForRows)
+        if (target && !target->releases.empty())
+            showLens();
+        else if (!m_hasOutcome)
+            m_lens->hide();
+        if (constexpr int roomForRows = 190; target && m_findings->height() < roomForRows)
             m_window.resizeDocks({m_findings}, {roomForRows}, Qt::Vertical);
-        if (!m_lens->isHidden()) {
-            m_window.resizeDocks({m_passes, m_steps, m_lens}, {280, 210, 380}, Qt::Vertical);
-            widen(m_lens, 290);
-        }
     }
 
     MainWindow& m_window;
     QDockWidget* m_passes;
+    QDockWidget* m_overview;
     QDockWidget* m_steps;
+    QDockWidget* m_node;
     QDockWidget* m_lens;
     QDockWidget* m_findings;
     QDockWidget* m_plot;
     bool m_hadPasses = true;
+    bool m_hasOutcome = false;
+    bool m_hasErrors = false;
+    bool m_hasShownPlot = false;
+    const Metric* m_metric = nullptr;
     const Target* m_target = nullptr;
 };
 

@@ -1,5 +1,6 @@
 #include "widgets/window/file_dialogs.h"
 
+#include "engine/report/html.h"
 #include "widgets/core/convert.h"
 #include "widgets/graph/export_view.h"
 #include "widgets/graph/graph_panes.h"
@@ -20,7 +21,7 @@ struct FileType {
 const FileType modelType{"Exported programs", "pt2"};
 
 const FileType graphType{"Models, programs, recordings and printed graphs",
-                         "pt2 *.pte *.bpte *.etrecord *.bin *.passlens *.txt *.log *.md"};
+                         "pt2 *.pte *.bpte *.ptd *.etdp *.etdump *.etrecord *.bin *.passlens *.txt *.log *.md"};
 
 FileType specType(MainWindow& window)
 {
@@ -103,6 +104,26 @@ void askToExportSpec(MainWindow& window)
 {
     ask(window, QObject::tr("Export the Compile Spec"), {specType(window)}, toQt(window.specEditor().spec().kind().key),
         [&window](const QString& path) { reportExport(window, path, [&] { window.specEditor().exportTo(path); }); });
+}
+
+void askToExportTable(MainWindow& window, const Ranking& ranking)
+{
+    ask(window, QObject::tr("Export the Table"), {{"CSV", "csv"}}, modelFile(window).completeBaseName(),
+        [&window, ranking](const QString& path) {
+            window.session().document().write(path, [ranking](const Progress&) { return toCsv(ranking); });
+        });
+}
+
+void askToExportReport(MainWindow& window)
+{
+    ask(window, QObject::tr("Export a Report"), {{"HTML", "html"}}, modelFile(window).completeBaseName(),
+        [&window](const QString& path) {
+            window.session().document().write(
+                path, [timeline = window.session().scene()->outline->timeline, options = window.checker().options(),
+                       title = modelFile(window).fileName().toStdString()](const Progress& progress) {
+                    return htmlReport(timeline, timeline->steps.size(), title, options, progress);
+                });
+        });
 }
 
 void askToExportView(MainWindow& window)

@@ -3,6 +3,7 @@
 namespace passlens {
 
 class MainWindow;
+struct Ranking;
 
 // Each asks for a file, and then does what its name says.
 void askToOpenModel(MainWindow& window);
@@ -12,5 +13,7 @@ void askToOpenSpec(MainWindow& window);
 void askToSaveModel(MainWindow& window, bool isFinal);
 void askToExportSpec(MainWindow& window);
 void askToExportView(MainWindow& window);
+void askToExportTable(MainWindow& window, const Ranking& ranking);
+void askToExportReport(MainWindow& window);
 
 } // namespace passlens

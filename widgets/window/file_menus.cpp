@@ -43,6 +43,7 @@ void Menus::addFileMenu()
                   [this] { askToSaveModel(m_window, false); }, canSave),
               Icon::Save, tr("Save"));
     add(tr("Save After &All Steps…"), {tr("Ctrl+Shift+S")}, [this] { askToSaveModel(m_window, true); }, canSave);
+    add(tr("Export Repor&t…"), {tr("Ctrl+Shift+R")}, [this] { askToExportReport(m_window); }, m_hasModel);
     add(tr("Export &View…"), {tr("Ctrl+Shift+E")}, [this] { askToExportView(m_window); }, m_hasModel);
 
     m_menu->addSeparator();
@@ -76,7 +77,10 @@ void Menus::addEditMenu()
                      [this] { copySkipSet(m_window, SkipSet::NodeIds); }, m_hasSelection),
                  add(
                      tr("Copy as skip_node_&op_set"), {tr("Ctrl+Alt+C")},
-                     [this] { copySkipSet(m_window, SkipSet::Operators); }, m_hasSelection)});
+                     [this] { copySkipSet(m_window, SkipSet::Operators); }, m_hasSelection),
+                 add(
+                     tr("Copy the Command That E&xtracts It"), {tr("Ctrl+Shift+X")},
+                     [this] { copyExtraction(m_window); }, m_hasSelection)});
     add(tr("Paste a &Graph"), QKeySequence::keyBindings(QKeySequence::Paste), [this] { pasteGraph(m_window, false); });
     add(tr("Compare With the Clip&board"), {tr("Ctrl+Shift+V")}, [this] { pasteGraph(m_window, true); }, m_hasModel);
     m_menu->addSeparator();

@@ -1,6 +1,7 @@
 #include "widgets/window/main_window.h"
 
 #include "engine/support/error.h"
+#include "engine/support/json.h"
 #include "widgets/core/convert.h"
 #include "widgets/core/icons.h"
 #include "widgets/graph/graph_panes.h"
@@ -41,8 +42,8 @@ bool MainWindow::isSpec(const QString& path)
 MainWindow::MainWindow(Document& document)
     : m_document(document)
     , m_session(document)
-    , m_finder(m_session)
     , m_checker(m_session)
+    , m_finder(m_session, m_checker)
     , m_banner(new Banner)
     , m_panes(new GraphPanes(m_session, m_finder, m_checker))
     , m_specEditor(new SpecEditor)
@@ -87,6 +88,8 @@ MainWindow::MainWindow(Document& document)
     for (const Worker* worker : workers)
         connect(worker, &Worker::failed, this, &MainWindow::failed);
     connect(&document, &Document::changed, this, &MainWindow::documentChanged);
+    connect(&document, &Document::written, this,
+            [this](const QString& path) { statusBar()->showMessage(tr("Exported %1").arg(path)); });
     connect(&document, &Document::saved, this, [this](const QString& path, std::size_t position) {
         statusBar()->showMessage(tr("Saved %1 after step %2 of %3")
                                      .arg(path, QString::number(position), QString::number(m_session.stepCount())));
@@ -124,6 +127,12 @@ void MainWindow::documentChanged(Document::Change change)
     statusBar()->showMessage(change == Document::Change::Reloaded
                                  ? tr("Reloaded at %1").arg(QTime::currentTime().toString())
                                  : toQt(elided(source.producer, 80)));
+    if (m_document.isPreview())
+        m_banner->display(Severity::Note,
+                          tr("This is a preview, since a recording has no weights. Alt+Up goes back to the recording. "
+                             "To apply it in your "
+                             "script, add this line after the export:\nprogram = passlens.run(program, [%1])")
+                              .arg(toQt(joined(m_document.pipeline().passes, ", ", json::quoted))));
     if (change != Document::Change::Opened)
         return;
     if (!source.warnings.empty())
@@ -181,6 +190,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
     if (m_document.saver().isBusy()) { // closing would cancel the save
         statusBar()->showMessage(tr("The window will close once the model is saved."));
         connect(&m_document, &Document::saved, this, &QWidget::close, Qt::QueuedConnection);
+        connect(&m_document, &Document::written, this, &QWidget::close, Qt::QueuedConnection);
         return event->ignore();
     }
     showWorkspace();

@@ -59,8 +59,8 @@ private:
 
     Document& m_document;
     Session m_session;
-    Finder m_finder;
     Checker m_checker;
+    Finder m_finder;
     Banner* m_banner;
     GraphPanes* m_panes;
     SpecEditor* m_specEditor;

@@ -32,6 +32,7 @@ Menus::Menus(MainWindow& window)
     addModelChooser(*m_toolBar, m_session.document());
     m_toolBar->addWidget(m_search);
     connect(&m_session, &Session::selectionChanged, this, &Menus::refresh);
+    connect(&window.checker(), &Checker::changed, this, &Menus::refresh);
     connect(&m_session.document().saver(), &Worker::busyChanged, this, &Menus::refresh);
     refresh();
 }
@@ -77,6 +78,9 @@ void Menus::refresh()
     const std::size_t count = m_session.stepCount();
     if (count == 0)
         m_stepLabel->setText(tr("No steps"));
+    else if (from == to && m_session.scene() && m_session.timeline().modelPass
+             && to == m_session.timeline().modelPosition)
+        m_stepLabel->setText(tr("Your model"));
     else if (to - from > 1)
         m_stepLabel->setText(tr("Steps %1–%2 of %3").arg(from + 1).arg(to).arg(count));
     else

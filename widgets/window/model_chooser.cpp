@@ -1,31 +1,73 @@
 #include "widgets/window/model_chooser.h"
 
+#include "engine/graph/costs.h"
 #include "widgets/core/convert.h"
 #include "widgets/core/document.h"
+#include "widgets/core/theme.h"
 
 #include <QComboBox>
+#include <QPixmap>
 #include <QToolBar>
 
 namespace passlens {
+namespace {
+
+/// Each item's data is what Document::enter() takes.
+void fill(QComboBox& chooser, const Timeline& timeline)
+{
+    const Source& source = *timeline.initial.source;
+    const auto addPartition = [&](std::size_t number, const std::string& backend, const QStringList& way) {
+        QPixmap swatch(10, 10);
+        swatch.fill(QColor(Theme::palette().partition(static_cast<std::uint32_t>(number))));
+        chooser.addItem(swatch, toQt(partitionName(number) + "  " + elided(backend, 40)), way);
+    };
+    chooser.clear();
+    for (const std::string& model : source.models) {
+        if (std::ranges::count(source.partitions, model, &Partition::track) == 0)
+            chooser.addItem(toQt(model), QStringList{toQt(model), ""});
+    }
+    std::size_t number = 0;
+    for (const Partition& partition : source.partitions) {
+        const Costs::Delegate* built =
+            timeline.costs && number < timeline.costs->delegates.size() ? &timeline.costs->delegates[number] : nullptr;
+        ++number;
+        if (!partition.track.empty())
+            addPartition(number, partition.backend, {toQt(partition.track), ""});
+        else if (built && built->canOpen)
+            addPartition(number, built->backend, {toQt(source.model), toQt(built->name)});
+    }
+}
+
+} // namespace
 
 void addModelChooser(QToolBar& toolBar, Document& document)
 {
     auto* chooser = new QComboBox;
     chooser->setAccessibleName(QToolBar::tr("Model or track"));
     chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    chooser->setMaximumWidth(260);
+    chooser->setMaximumWidth(220);
+    chooser->setMaxVisibleItems(24);
     QAction* place = toolBar.addWidget(chooser);
     place->setVisible(false);
     QObject::connect(&document, &Document::changed, chooser, [&document, chooser, place] {
-        const Source& source = *document.outline()->timeline->initial.source;
-        chooser->clear();
-        for (const std::string& model : source.models)
-            chooser->addItem(toQt(model));
-        chooser->setCurrentText(toQt(source.model));
+        const Timeline& timeline = *document.outline()->timeline;
+        if (document.delegate().empty()) // a delegate's graph knows nothing of the others
+            fill(*chooser, timeline);
+        const auto isShown = [&](int item) {
+            const QStringList way = chooser->itemData(item).toStringList();
+            return document.delegate().empty() ? way == QStringList{toQt(timeline.initial.source->model), ""}
+                                               : way.back() == toQt(document.delegate());
+        };
+        for (int item = 0; item < chooser->count(); ++item) {
+            if (isShown(item))
+                chooser->setCurrentIndex(item);
+        }
         place->setVisible(chooser->count() > 1);
     });
-    QObject::connect(chooser, &QComboBox::textActivated, &document,
-                     [&document](const QString& model) { document.open(document.paths(), {}, model.toStdString()); });
+    QObject::connect(chooser, &QComboBox::activated, &document, [&document, chooser] {
+        const QStringList way = chooser->currentData().toStringList();
+        document.enter(way.front().toStdString(), way.back().toStdString());
+    });
 }
 
 } // namespace passlens

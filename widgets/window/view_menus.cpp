@@ -35,6 +35,7 @@ void Menus::addStepMenu()
                   tr("&Last Change"), {Qt::Key_End}, [this] { m_session.showStep(m_session.stepCount()); }, hasNext),
               Icon::Last);
     m_menu->addSeparator();
+    add(tr("&Your Model"), {Qt::Key_M}, [this] { m_session.showModel(); }, m_hasSteps);
     add(tr("All Steps at On&ce"), {Qt::Key_A}, [this] { m_session.showRange({0, m_session.stepCount()}); }, m_hasSteps);
 }
 
@@ -67,8 +68,22 @@ void Menus::addViewMenu()
         tr("Zoom &Out"), {Qt::Key_Minus, tr("Ctrl+-")}, [&camera] { camera.setZoom(camera.zoom() / 1.25); },
         m_hasModel);
     add(tr("&Actual Size"), {Qt::Key_0, tr("Ctrl+0")}, [&camera] { camera.setZoom(1); }, m_hasModel);
-    add(tr("&Fit the Graph"), {Qt::Key_F}, [this, &camera] { camera.fit(m_session.scene()->bounds()); }, m_hasModel);
+    add(
+        tr("&Fit the Graph"), {Qt::Key_F},
+        [this, &camera] {
+            const double scale = camera.zoom() / Camera::leastFit;
+            m_session.foldToFit(camera.area().width * scale, camera.area().height * scale);
+        },
+        m_hasModel);
     m_menu->addSeparator();
+    addToGraphs({add(
+                     tr("Enter the Partitio&n"), {tr("Alt+Down")},
+                     [this] { m_window.checker().enterPartition(*m_session.selection().node); },
+                     [this] { return m_hasNode() && m_window.checker().canEnter(*m_session.selection().node); }),
+                 add(
+                     tr("&Back to the Whole Model"), {tr("Alt+Up")}, [this] { m_session.document().leave(); },
+                     [this] { return m_session.document().isInside(); })});
+    add(tr("Next &Lens"), {Qt::Key_L}, [this] { m_window.checker().nextLens(); }, m_hasModel);
     add(tr("Choose Tar&get"), {Qt::Key_G}, [this] { m_window.targetChooser().showPopup(); }, m_hasModel);
     add(tr("Edit &Spec"), {Qt::Key_S}, [this] { m_window.showSpecEditor(); });
     QMenu* panels = m_menu->addMenu(tr("&Panels"));

@@ -1,60 +1,88 @@
 #include "engine/checks/rule.h"
+#include "engine/graph/metric.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <fmt/format.h>
+#include <map>
 #include <set>
 
 namespace passlens {
 namespace {
 
-std::string remedyOf(const Verdict& verdict)
-{
-    if (!verdict.readsInput && !verdict.isNested)
-        return "That call depends on no input: compute it once, and keep it as a buffer.";
-    if (verdict.operatorName.starts_with("higher_order."))
-        return "Compute both branches and choose with torch.where, or unroll the loop.";
-    return verdict.remedy.empty()
-               ? "Write it with operators that the backend takes, or move it to the start or the end of the model."
-               : verdict.remedy;
-}
-
 /// Why, and at what cost.
-std::string causeOf(const Inspection& inspection, const Verdict& verdict)
+std::string causeOf(const Verdict& verdict, const Delegation& delegation, const CpuOperator* ranked)
 {
     if (verdict.isFatal)
         return "stops the lowering with an exception. " + verdict.reason;
-    std::string cause = verdict.operatorName.starts_with("higher_order.")
-                            ? "runs on the CPU with all that is in it, since the partitioner does not look inside."
-                            : std::string(trimmed("runs on the CPU. " + verdict.reason));
-    const auto counts = std::ranges::find(inspection.result.cpu, verdict.operatorName, &CpuOperator::name);
-    if (counts == inspection.result.cpu.end() || counts->cost == 0)
-        return cause;
-    return fmt::format("{} {} {}.", cause,
-                       counts->count == 1 ? "It costs" : fmt::format("Its {} calls cost", counts->count),
-                       counted(counts->cost, "partition"));
+    std::string cause = "runs on the CPU.";
+    if (verdict.operatorName.starts_with("higher_order."))
+        cause = "runs on the CPU with all that is in it, since the partitioner does not look inside.";
+    else if (delegation.basis == Delegation::Basis::Recorded)
+        cause +=
+            verdict.reason.empty() ? " The partitioner gave no reason." : " The reason: " + asSentence(verdict.reason);
+    else if (!verdict.reason.empty())
+        cause += " " + verdict.reason;
+    if (ranked && ranked->milliseconds > 0)
+        cause +=
+            fmt::format(" {} {}.", ranked->count == 1 ? "It takes" : fmt::format("Its {} calls take", ranked->count),
+                        Metric{.unit = Metric::Unit::Milliseconds}.text(*ranked->milliseconds));
+    return std::string(trimmed(cause + " " + (ranked ? ranked->gain() : "")));
+}
+
+/// Whether it is the lowering as a whole that is at fault, and no operator.
+bool wasNeverPartitioned(const Inspection& inspection)
+{
+    const Delegation& delegation = inspection.result.delegation;
+    return inspection.hasPartitioner() && delegation.basis != Delegation::Basis::Predicted
+           && delegation.partitions.empty()
+           && std::ranges::all_of(delegation.verdicts, &std::string::empty, &Verdict::reason);
 }
 
 } // namespace
 
 std::vector<Finding> findFallbacks(const Inspection& inspection)
 {
+    if (!inspection.hasPartitioner() || (!inspection.options.target && wasNeverPartitioned(inspection)))
+        return {};
+    std::map<std::string_view, const CpuOperator*> ranked;
+    for (const CpuOperator& each : inspection.result.cpu)
+        ranked.emplace(each.name, &each);
+    const Delegation& delegation = inspection.result.delegation;
     std::vector<Finding> findings;
     std::set<std::pair<NodeId, std::string_view>> reported;
     for (const Verdict& verdict : inspection.verdicts()) {
         // What the backend takes is on the CPU only with its branch. Sizes and assertions are nobody's choice.
         const std::string& name = verdict.operatorName;
-        if (inspection.hasPartitioner() && verdict.isKnown && !verdict.isAccepted
+        if ((verdict.isKnown || delegation.basis != Delegation::Basis::Predicted) && !verdict.isAccepted
             && (kernelOf(name) != Kernel::BuiltIn || name.starts_with("higher_order."))
             && reported.emplace(verdict.node, name).second)
-            findings.push_back(
-                {.severity = verdict.isFatal ? Severity::Error : Severity::Warning,
-                 .node = verdict.node,
-                 .message = causeIn(inspection.program.node(verdict.node), name) + " " + causeOf(inspection, verdict),
-                 .remedy = remedyOf(verdict)});
+            findings.push_back({.severity = verdict.isFatal ? Severity::Error : Severity::Warning,
+                                .node = verdict.node,
+                                .message = causeIn(inspection.program.node(verdict.node), name) + " "
+                                           + causeOf(verdict, delegation, ranked[name]),
+                                .remedy = remedyFor(verdict),
+                                .remedyPass = verdict.remedyPass});
     }
     return findings;
+}
+
+std::vector<Finding> findMissingDelegates(const Inspection& inspection)
+{
+    const CheckResult& result = inspection.result;
+    const auto largest = std::ranges::find(result.cpu, false, &CpuOperator::isFree);
+    if (inspection.options.target || result.delegation.basis == Delegation::Basis::Predicted
+        || !result.delegation.partitions.empty() || largest == result.cpu.end())
+        return {};
+    return {
+        {.node = largest->nodes.front(),
+         .message = fmt::format("Nothing is delegated, so the whole model ({}) runs in ExecuTorch's own CPU kernels. "
+                                "Those are often many times slower than a backend.",
+                                counted(result.cpuCalls(), "call")),
+         .remedy = wasNeverPartitioned(inspection)
+                       ? "Lower it with a backend, as in to_edge_transform_and_lower(program, "
+                         "partitioner=[XnnpackPartitioner()])."
+                       : "The partitioner refused every operator. See its reasons, or choose another backend."}};
 }
 
 } // namespace passlens

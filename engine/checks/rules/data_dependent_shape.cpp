@@ -1,7 +1,7 @@
 #include "engine/checks/symbols.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 

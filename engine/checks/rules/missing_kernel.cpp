@@ -1,6 +1,6 @@
 #include "engine/checks/rule.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -32,6 +32,8 @@ std::vector<Finding> findMissingKernels(const Inspection& inspection)
         } else {
             finding.message = cause + " has no portable kernel, so the program loads only if a delegate takes it.";
         }
+        if (isForTraining(inspection.program.node(call.node)))
+            finding.remedy = "Call model.eval() before the export. Only training needs this operator.";
         if (call.operatorName == "aten.scatter_reduce.two" && !inspection.program.source->holdsInstructions) {
             // Padded edges have to be guarded while the scatter is still there.
             finding.remedyPass = isGraphNetwork ? "static-shapes" : "replace-scatter-reduce";

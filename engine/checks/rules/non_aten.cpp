@@ -1,6 +1,6 @@
 #include "engine/checks/rule.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 
@@ -13,7 +13,7 @@ std::vector<Finding> findForeignOperators(const Inspection& inspection)
         // Quantization, arithmetic on sizes and ExecuTorch's own operators are what every backend expects.
         const bool isNested = name.starts_with("higher_order.");
         if (!node.isCall() || name.starts_with("aten.") || name.starts_with("quantized_decomposed.")
-            || (kernelOf(name) != Kernel::None && !isNested) || node.isDelegate())
+            || (kernelOf(name) != Kernel::None && !isNested) || node.isDelegate() || node.isBookkeeping())
             continue;
         Finding finding{.severity = Severity::Error,
                         .node = id,

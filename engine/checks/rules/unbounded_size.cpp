@@ -1,6 +1,6 @@
 #include "engine/checks/symbols.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
@@ -21,7 +21,11 @@ std::vector<Finding> findUnboundedSizes(const Inspection& inspection)
         Finding finding{
             .severity = Severity::Error,
             .node = symbol.birth,
-            .message = fmt::format("The size {} has no upper bound, so no memory can be planned for it.", symbol.name),
+            .message = fmt::format(
+                "The size {} has no upper bound, so {}.", symbol.name,
+                node.isCall()
+                    ? "no memory can be planned for it"
+                    : "ExecuTorch plans memory for the example input's size, and a larger input fails at run time"),
             .remedy = node.isCall() ? "Bound it with torch._check(size <= limit)."
                                     : "Export with a fixed shape, or give its Dim a max."};
         suggestSubstitutions(node, finding);

@@ -1,7 +1,7 @@
 #include "engine/checks/rule.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -10,7 +10,6 @@ namespace passlens {
 
 std::vector<Finding> findWrongChipsets(const Inspection& inspection)
 {
-
     const CheckOptions& options = inspection.options;
     if (!inspection.program.source->holdsInstructions)
         return {};
