@@ -15,7 +15,8 @@ json::Text passesJson()
         return json::Object{{"name", each.name},
                             {"description", each.description},
                             {"options", json::array(each.options, option)},
-                            {"stages", each.stages}};
+                            {"stages", each.stages},
+                            {"purpose", each.purpose}};
     };
     const auto site = [](const Site& each) {
         json::Object object{{"site", each.name}};
@@ -27,7 +28,11 @@ json::Text passesJson()
 
 void printPasses()
 {
+    std::string purpose;
     for (const Pass& pass : allPasses()) {
+        if (pass.purpose != purpose)
+            say(fmt::format("{}# {}", purpose.empty() ? "" : "\n", pass.purpose));
+        purpose = pass.purpose;
         say(pass.name);
         say("    " + pass.description);
         if (!pass.stages.empty())

@@ -1,14 +1,69 @@
 #include "engine/checks/cures.h"
 
-namespace passlens {
+#include "engine/passes/fallbacks/respelling.h"
+#include "engine/passes/pipeline.h"
+#include "engine/support/text.h"
 
-std::map<NodeId, Cure> curesIn(const Program& model, std::string_view /*backend*/)
+namespace passlens {
+namespace {
+
+/// Where a backend has no pipeline, only taking a call away is sure to help.
+std::vector<const Pass*> passesThatHelp(std::string_view backend)
 {
+    const std::string id = lowerCase(backend);
+    const char* pipeline = id.starts_with("xnnpack") ? "for-xnnpack"
+                           : id.starts_with("enn")   ? "for-enn"
+                                                     : "remove-no-ops";
+    return Pipeline{{pipeline, "narrow-float64"}}.expanded();
+}
+
+std::optional<Respelling> respellingBy(const Pass& pass, const CallSite& call)
+{
+    try {
+        return pass.match(call);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+bool readsParametrization(const CallSite& call)
+{
+    bool reads = call.isParametrization();
+    call.node().forEachInput([&](NodeId input) { reads |= call.at(input).isParametrization(); });
+    return reads;
+}
+
+} // namespace
+
+std::map<NodeId, Cure> curesIn(const Program& model, std::string_view backend)
+{
+    const std::vector<const Pass*> passes = passesThatHelp(backend);
+    const PassOptions defaults;
+    Surroundings surroundings(model);
     std::map<NodeId, Cure> cures;
     for (const NodeId id : model.executionOrder()) {
-        if (model.node(id).calls("torch.ops.aten._weight_norm.default"))
-            cures[id].remedy = "Call torch.nn.utils.parametrize.remove_parametrizations(layer, \"weight\") before the "
-                               "export, which computes the weight once.";
+        if (!model.node(id).isCall())
+            continue;
+        const CallSite call(surroundings, defaults, id);
+        if (readsParametrization(call)) {
+            cures[id].remedy = fmt::format("The weight is computed in each run, and backends need a stored one. {}.",
+                                           parametrizationRemedy);
+            continue;
+        }
+        for (const Pass* pass : passes) {
+            const std::optional<Respelling> respelling = respellingBy(*pass, call);
+            if (!respelling)
+                continue;
+            const Cure cure{pass->name, fmt::format("Run the pass {}. {}", pass->name, pass->description),
+                            respelling->remainder};
+            cures[id] = cure;
+            // A call that others read too stays. One with several results goes once each of its readers is rewritten.
+            for (const NodeId absorbed : respelling->absorbed) {
+                if (model.node(absorbed).value->hasItems() || surroundings.readers(absorbed).size() == 1)
+                    cures.try_emplace(absorbed, cure);
+            }
+            break;
+        }
     }
     return cures;
 }

@@ -8,6 +8,8 @@ namespace passlens {
 struct Cure {
     std::string pass; ///< the pass that matches the call. Empty where no pass can help, since the cure needs weights.
     std::string remedy; ///< in whole sentences
+    /// An operator of the call's decomposition that this does not cure, as Verdict::operatorName spells it.
+    std::string remainder;
 };
 
 /// The cures for the nodes of an exported model, from the passes that help on `backend`: "XnnpackBackend", "enn", "qnn"

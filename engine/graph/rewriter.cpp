@@ -1,5 +1,6 @@
 #include "engine/graph/rewriter.h"
 
+#include "engine/graph/step_code.h"
 #include "engine/support/text.h"
 
 #include <fmt/core.h>
@@ -74,6 +75,7 @@ void Rewriter::endStep()
     if (m_step) {
         std::erase_if(m_step->edits, [](const Edit& edit) { return edit.before == edit.after; });
         if (!m_step->edits.empty()) {
+            m_step->code = codeOfStep(*m_step, m_current);
             m_timeline.steps.push_back(std::move(*m_step));
             m_timeline.passes.back().end = m_timeline.steps.size();
         }

@@ -28,6 +28,7 @@ public:
     /// The graphs that exist now. A nested graph comes after the graph that holds it.
     std::vector<GraphId> graphs() const;
     const std::string& graphName(GraphId graph) const { return m_current.graph(graph).name; }
+    const Source* source() const { return m_current.source.get(); }
     const std::set<NodeId>& users(NodeId id) const { return m_users[indexOf(id)]; }
 
     void beginPass(std::string name);

@@ -17,6 +17,9 @@ struct PassOption {
 /// Options by name. A pass is given all of its own.
 using PassOptions = std::map<std::string, bool, std::less<>>;
 
+class CallSite;
+struct Respelling;
+
 struct Pass {
     std::string name;
     std::string description;
@@ -24,6 +27,10 @@ struct Pass {
     std::function<void(Rewriter&, const PassOptions&)> run;
     /// For a pipeline, which has no `run`: the names of the passes that it stands for.
     std::vector<std::string> stages;
+    /// The heading under which it is listed.
+    std::string purpose = "Other";
+    /// Of a pass that cures CPU fallbacks: what it would do with one call. See fallbacks/respelling.h.
+    std::optional<Respelling> (*match)(const CallSite&) = nullptr;
 };
 
 /// Every pass, in the order in which they are offered.

@@ -7,20 +7,52 @@
 
 namespace passlens {
 
+static Pass withPurpose(std::string purpose, Pass pass)
+{
+    pass.purpose = std::move(purpose);
+    return pass;
+}
+
 static std::vector<Pass>& registeredPasses()
 {
+    constexpr const char* pipelines = "Pipelines";
+    constexpr const char* graphNetworks = "Graph networks";
     static std::vector<Pass> passes = {
-        PASSLENS_REGISTERED(Pass, replaceArangeArgsPass),
-        PASSLENS_REGISTERED(Pass, eliminateDeadCodePass),
-        PASSLENS_REGISTERED(Pass, inlineNoGradPass),
-        PASSLENS_REGISTERED(Pass, substituteOpsPass),
-        PASSLENS_REGISTERED(Pass, guardPaddingPass),
-        PASSLENS_REGISTERED(Pass, replaceScatterReducePass),
+        {.name = "for-xnnpack",
+         .description = "Cures the CPU fallbacks of XNNPACK that have a cure, and keeps the values up to rounding.",
+         .stages = {"replace-transposed-weight", "replace-matmul", "replace-attention", "replace-power",
+                    "replace-reciprocal", "replace-alpha", "replace-softmax-dim", "replace-scalar", "replace-views",
+                    "remove-no-ops"},
+         .purpose = pipelines},
+        {.name = "for-enn",
+         .description =
+             "Cures the CPU fallbacks of Samsung's ENN that have a cure, and keeps the values up to rounding.",
+         .stages = {"replace-transposed-weight", "replace-mm", "replace-reciprocal", "replace-alpha", "remove-no-ops"},
+         .purpose = pipelines},
         {.name = "static-shapes",
          .description = "Turns a graph network that was exported under passlens.substitutions() into ATen operators "
                         "with fixed shapes.",
          .stages = {"inline-no-grad", "substitute-ops", "guard-padding", "replace-scatter-reduce",
-                    "eliminate-dead-code"}},
+                    "eliminate-dead-code"},
+         .purpose = pipelines},
+        withPurpose("Quantization", PASSLENS_REGISTERED(Pass, replaceArangeArgsPass)),
+        withPurpose("Tidying", PASSLENS_REGISTERED(Pass, eliminateDeadCodePass)),
+        withPurpose("Tidying", PASSLENS_REGISTERED(Pass, inlineNoGradPass)),
+        PASSLENS_REGISTERED(Pass, replaceTransposedWeightPass),
+        PASSLENS_REGISTERED(Pass, replaceMatmulPass),
+        PASSLENS_REGISTERED(Pass, replaceMmPass),
+        PASSLENS_REGISTERED(Pass, replaceAttentionPass),
+        PASSLENS_REGISTERED(Pass, replacePowerPass),
+        PASSLENS_REGISTERED(Pass, replaceReciprocalPass),
+        PASSLENS_REGISTERED(Pass, replaceAlphaPass),
+        PASSLENS_REGISTERED(Pass, replaceSoftmaxDimPass),
+        PASSLENS_REGISTERED(Pass, replaceScalarPass),
+        PASSLENS_REGISTERED(Pass, replaceViewsPass),
+        PASSLENS_REGISTERED(Pass, removeNoOpsPass),
+        PASSLENS_REGISTERED(Pass, narrowFloat64Pass),
+        withPurpose(graphNetworks, PASSLENS_REGISTERED(Pass, substituteOpsPass)),
+        withPurpose(graphNetworks, PASSLENS_REGISTERED(Pass, guardPaddingPass)),
+        withPurpose(graphNetworks, PASSLENS_REGISTERED(Pass, replaceScatterReducePass)),
     };
     return passes;
 }

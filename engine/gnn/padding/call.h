@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/gnn/builder/builder.h"
 #include "engine/graph/operators.h"
+#include "engine/passes/builder/builder.h"
 
 namespace passlens {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/gnn/builder/functions.h"
+#include "engine/passes/builder/functions.h"
 
 /// How substitute-ops tells guard-padding where padding begins, and how guard-padding knows its own work.
 /// The marks are node names, so they survive saving, and a file can be saved between the two passes.

@@ -1,7 +1,7 @@
 #include "engine/gnn/scatter/index_structure.h"
 
-#include "engine/gnn/builder/functions.h"
 #include "engine/gnn/padding/call.h"
+#include "engine/passes/builder/functions.h"
 
 namespace passlens {
 

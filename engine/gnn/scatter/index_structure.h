@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/gnn/builder/builder.h"
 #include "engine/graph/effects.h"
+#include "engine/passes/builder/builder.h"
 
 /// What the nodes that compute a scatter's index prove about it, whatever the inputs are.
 namespace passlens {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/gnn/builder/functions.h"
+#include "engine/passes/builder/functions.h"
 
 /// `scatter_reduce`, written with operators that have portable kernels in ExecuTorch.
 namespace passlens {

@@ -1,6 +1,6 @@
-#include "engine/gnn/builder/functions.h"
 #include "engine/gnn/padding/marks.h"
 #include "engine/gnn/substitute/replacements.h"
+#include "engine/passes/builder/functions.h"
 #include "engine/support/error.h"
 
 namespace passlens::replacements {

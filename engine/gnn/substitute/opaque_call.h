@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/gnn/builder/builder.h"
+#include "engine/passes/builder/builder.h"
 
 namespace passlens {
 

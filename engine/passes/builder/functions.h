@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/gnn/builder/builder.h"
+#include "engine/passes/builder/builder.h"
 
 /// Operations on several Tensors. They broadcast and promote as PyTorch does, and throw Error where it would.
 namespace passlens {
@@ -38,6 +38,8 @@ Tensor operator-(const Tensor& a, const Operand& b);
 Tensor operator*(const Tensor& a, const Operand& b);
 /// `a` must be floating point.
 Tensor operator/(const Tensor& a, const Operand& b);
+/// 1 / a as a division, which more backends take than reciprocal.
+Tensor inverse(const Tensor& a);
 Tensor operator&(const Tensor& a, const Tensor& b);
 Tensor equal(const Tensor& a, const Operand& b);
 Tensor notEqual(const Tensor& a, const Operand& b);
@@ -51,6 +53,8 @@ Tensor stack(const std::vector<Tensor>& tensors, int dim);
 
 /// x times the transposed weight, plus the bias.
 Tensor linear(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias = {});
+/// Two matrices, or two stacks of as many matrices.
+Tensor matrixProduct(const Tensor& a, const Tensor& b);
 /// One matrix times each of a stack of matrices.
 Tensor matmul(const Tensor& matrix, const Tensor& matrices);
 

@@ -1,6 +1,6 @@
-#include "engine/gnn/builder/tensor.h"
+#include "engine/passes/builder/tensor.h"
 
-#include "engine/gnn/builder/builder.h"
+#include "engine/passes/builder/builder.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
 
@@ -34,29 +34,30 @@ Argument sizeList(const Shape& shape)
     return Argument::list({shape.begin(), shape.end()});
 }
 
-Tensor::Tensor(Builder& builder, NodeId id, DType dtype, Shape shape)
+Tensor::Tensor(Builder& builder, NodeId id)
     : m_builder(&builder)
     , m_id(id)
-    , m_dtype(dtype)
-    , m_shape(std::move(shape))
+    , m_value(builder.node(id).value)
 {
+    for (const Size& size : sizes())
+        m_shape.push_back(size.value);
+}
+
+const Shape& Tensor::shape() const
+{
+    if (dynamicCount(sizes()) > 0)
+        throw Error("{} is {}, which is not a fixed shape", m_builder->node(m_id).name, m_value->text());
+    return m_shape;
 }
 
 std::int64_t Tensor::elementCount() const
 {
-    return product(m_shape);
-}
-
-int Tensor::axis(int dim) const
-{
-    if (dim < -rank() || dim >= rank())
-        throw Error("a tensor of shape {} has no dimension {}", shapeText(m_shape), dim);
-    return dim < 0 ? dim + rank() : dim;
+    return product(shape());
 }
 
 Shape Tensor::resized(int dim, std::optional<std::int64_t> size) const
 {
-    Shape shape = m_shape;
+    Shape shape = this->shape();
     if (size)
         shape[axis(dim)] = *size;
     else
@@ -67,34 +68,30 @@ Shape Tensor::resized(int dim, std::optional<std::int64_t> size) const
 Tensor Tensor::like(std::string_view name, std::vector<NamedArgument> arguments, const Shape& shape) const
 {
     arguments.insert(arguments.begin(), {"self", m_id});
-    return m_builder->call(name, std::move(arguments), m_dtype, shape);
+    return m_builder->call(name, std::move(arguments), dtype(), shape);
 }
 
 Tensor Tensor::to(DType dtype) const
 {
-    if (dtype == m_dtype)
+    if (dtype == this->dtype())
         return *this;
-    return m_builder->call("_to_copy.default", {{"self", m_id}, {"dtype", dtype, true}}, dtype, m_shape);
+    return m_builder->compute("_to_copy.default", {{"self", m_id}, {"dtype", dtype, true}}, dtype, sizes(), this);
 }
 
 Tensor Tensor::reshape(const Shape& shape) const
 {
-    if (shape == m_shape)
-        return *this;
-    Tensor result = like("reshape.default", {{"shape", sizeList(shape)}}, shape);
-    if (result.elementCount() != elementCount())
-        throw Error("shape {} does not fit {}", shapeText(m_shape), shapeText(shape));
-    return result;
+    return reshapeTo(fixedSizes(shape));
 }
 
 // The copying forms of expand, slice and select keep every result contiguous, as the graph then says it is.
 Tensor Tensor::expand(const Shape& shape) const
 {
-    if (shape == m_shape)
+    if (shape == this->shape())
         return *this;
     const auto fits = [](std::int64_t from, std::int64_t to) { return from == 1 || from == to; };
-    if (shape.size() < m_shape.size() || !std::equal(m_shape.rbegin(), m_shape.rend(), shape.rbegin(), fits))
-        throw Error("shape {} does not expand to {}", shapeText(m_shape), shapeText(shape));
+    if (shape.size() < this->shape().size()
+        || !std::equal(this->shape().rbegin(), this->shape().rend(), shape.rbegin(), fits))
+        throw Error("shape {} does not expand to {}", shapeText(this->shape()), shapeText(shape));
     return like("expand_copy.default", {{"size", sizeList(shape)}}, shape);
 }
 
@@ -109,15 +106,15 @@ Tensor Tensor::slice(int dim, std::int64_t start, std::int64_t end) const
 Tensor Tensor::select(int dim, std::int64_t index) const
 {
     if (index >= size(dim))
-        throw Error("a tensor of shape {} has no entry {} in dimension {}", shapeText(m_shape), index, dim);
+        throw Error("a tensor of shape {} has no entry {} in dimension {}", shapeText(shape()), index, dim);
     return like("select_copy.int", {{"dim", dim}, {"index", index}}, resized(dim, std::nullopt));
 }
 
 Tensor Tensor::unsqueeze(int dim) const
 {
-    Shape shape = m_shape;
-    shape.insert(shape.begin() + (dim == -1 || dim == rank() ? rank() : axis(dim < 0 ? dim + 1 : dim)), 1);
-    return like("unsqueeze.default", {{"dim", dim}}, shape);
+    Sizes longer = sizes();
+    longer.insert(longer.begin() + (dim == -1 || dim == rank() ? rank() : axis(dim < 0 ? dim + 1 : dim)), Size{1});
+    return m_builder->compute("unsqueeze.default", {{"self", m_id}, {"dim", dim}}, dtype(), longer);
 }
 
 Tensor Tensor::along(int dim, int rank) const
@@ -151,7 +148,7 @@ Tensor Tensor::scatterAdd(int dim, const Tensor& index, const Tensor& source) co
     checkIndex(index, rank());
     if (index.shape() != source.shape())
         throw Error("index {} does not match values {}", shapeText(index.shape()), shapeText(source.shape()));
-    return like("scatter_add.default", {{"dim", dim}, {"index", index.id()}, {"src", source.id()}}, m_shape);
+    return like("scatter_add.default", {{"dim", dim}, {"index", index.id()}, {"src", source.id()}}, shape());
 }
 
 Tensor Tensor::reduced(std::string_view name, Argument dims, int dim, DType dtype) const
@@ -161,33 +158,33 @@ Tensor Tensor::reduced(std::string_view name, Argument dims, int dim, DType dtyp
 
 Tensor Tensor::sum(int dim) const
 {
-    return reduced("sum.dim_IntList", Argument::list({dim}), dim, isFloatingPoint(m_dtype) ? m_dtype : DType::Int64);
+    return reduced("sum.dim_IntList", Argument::list({dim}), dim, isFloatingPoint(dtype()) ? dtype() : DType::Int64);
 }
 
 Tensor Tensor::mean(int dim) const
 {
-    return reduced("mean.dim", Argument::list({dim}), dim, m_dtype);
+    return reduced("mean.dim", Argument::list({dim}), dim, dtype());
 }
 
 Tensor Tensor::prod(int dim) const
 {
-    return reduced("prod.dim_int", dim, dim, isFloatingPoint(m_dtype) ? m_dtype : DType::Int64);
+    return reduced("prod.dim_int", dim, dim, isFloatingPoint(dtype()) ? dtype() : DType::Int64);
 }
 
 Tensor Tensor::amax(int dim) const
 {
-    return reduced("amax.default", Argument::list({dim}), dim, m_dtype);
+    return reduced("amax.default", Argument::list({dim}), dim, dtype());
 }
 
 Tensor Tensor::amin(int dim) const
 {
-    return reduced("amin.default", Argument::list({dim}), dim, m_dtype);
+    return reduced("amin.default", Argument::list({dim}), dim, dtype());
 }
 
 Tensor Tensor::cumsum(int dim) const
 {
     return m_builder->call("cumsum.default", {{"self", m_id}, {"dim", axis(dim)}},
-                           isFloatingPoint(m_dtype) ? m_dtype : DType::Int64, m_shape);
+                           isFloatingPoint(dtype()) ? dtype() : DType::Int64, shape());
 }
 
 Tensor Tensor::all() const
@@ -210,18 +207,38 @@ std::pair<Tensor, Tensor> Tensor::smallest(std::int64_t k, int dim) const
     const Shape shape = resized(dim, k);
     const NodeId both = m_builder->call(
         "topk.default", {{"self", m_id}, {"k", k}, {"dim", dim}, {"largest", false}},
-        Value::tuple({m_builder->tensorValue(m_dtype, shape), m_builder->tensorValue(DType::Int64, shape)}));
+        Value::tuple({m_builder->tensorValue(dtype(), shape), m_builder->tensorValue(DType::Int64, shape)}));
     return {m_builder->item(both, 0), m_builder->item(both, 1)};
+}
+
+Tensor Tensor::reducedKeeping(std::string_view name, const std::vector<int>& dims) const
+{
+    Sizes kept = sizes();
+    for (const int dim : dims)
+        kept[axis(dim)] = {1};
+    return m_builder->compute(
+        name, {{"self", m_id}, {"dim", Argument::list({dims.begin(), dims.end()})}, {"keepdim", true}}, dtype(), kept);
+}
+
+Tensor Tensor::softmax(int dim) const
+{
+    return m_builder->compute("softmax.int", {{"self", m_id}, {"dim", dim}}, dtype(), sizes());
+}
+
+Tensor Tensor::mapped(std::string_view name, std::vector<NamedArgument> arguments) const
+{
+    arguments.insert(arguments.begin(), {"self", m_id});
+    return m_builder->compute(name, std::move(arguments), dtype(), sizes(), this);
 }
 
 Tensor Tensor::sqrt() const
 {
-    return like("sqrt.default", {}, m_shape);
+    return mapped("sqrt.default");
 }
 
 Tensor Tensor::reciprocal() const
 {
-    return like("reciprocal.default", {}, m_shape);
+    return mapped("reciprocal.default");
 }
 
 Tensor Tensor::clamp(Argument min, Argument max) const
@@ -229,7 +246,7 @@ Tensor Tensor::clamp(Argument min, Argument max) const
     std::vector<NamedArgument> bounds{{"min", std::move(min)}};
     if (!max.isNone())
         bounds.push_back({"max", std::move(max)});
-    return like("clamp.default", std::move(bounds), m_shape);
+    return mapped("clamp.default", std::move(bounds));
 }
 
 } // namespace passlens

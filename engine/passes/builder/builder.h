@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/gnn/builder/tensor.h"
+#include "engine/passes/builder/tensor.h"
 
 #include "engine/graph/rewriter.h"
 
@@ -18,12 +18,22 @@ public:
 
     /// An existing node. Throws Error unless it is a tensor of fixed shape.
     Tensor tensor(NodeId id);
+    /// An existing node whose sizes may be dynamic.
+    Tensor operand(NodeId id);
+    /// Whether argumentFor() can give this size: it is fixed, or some operand has it.
+    bool knows(const Size& size) const { return size.isStatic() || m_owners.contains(size.expression); }
+    /// The number, or a node that reads the size from an operand.
+    Argument argumentFor(const Size& size);
     /// 0, 1, ... as int64.
-    Tensor arange(std::int64_t end);
+    Tensor arange(std::int64_t end) { return arange(Size{end}, DType::Int64); }
+    Tensor arange(const Size& end, DType dtype);
     Tensor full(const Shape& shape, Argument value, DType dtype);
 
     /// Calls `aten.<name>`, which yields a contiguous tensor.
     Tensor call(std::string_view name, std::vector<NamedArgument> arguments, DType dtype, const Shape& shape);
+    /// Likewise with any sizes. If `leader` is given and has these sizes, the result is laid out as `leader` is.
+    Tensor compute(std::string_view name, std::vector<NamedArgument> arguments, DType dtype, const Sizes& sizes,
+                   const Tensor* leader = nullptr);
     /// Calls `aten.<name>`, which yields anything else.
     NodeId call(std::string_view name, std::vector<NamedArgument> arguments, ValuePtr value);
     /// One result of a node that has several.
@@ -47,6 +57,7 @@ public:
     void continueAfter(NodeId id) { m_previous = id; }
     /// Erases what it has added, for when a formula throws half way.
     void discard();
+    const std::vector<NodeId>& added() const { return m_added; }
 
 private:
     NodeId add(std::string target, std::vector<NamedArgument> arguments, ValuePtr value);
@@ -58,6 +69,7 @@ private:
     std::string m_device = "cpu"; ///< that of the anchor's inputs
     std::string m_name;
     std::vector<NodeId> m_added;
+    std::map<std::string, std::pair<NodeId, int>> m_owners; ///< by dynamic size, a tensor and a dimension that has it
 };
 
 } // namespace passlens

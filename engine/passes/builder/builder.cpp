@@ -1,7 +1,8 @@
-#include "engine/gnn/builder/builder.h"
+#include "engine/passes/builder/builder.h"
 
 #include "engine/support/error.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace passlens {
@@ -12,13 +13,13 @@ namespace {
 constexpr std::int64_t maxSize = std::int64_t{1} << 31;
 constexpr double maxElements = 1e17;
 
-void checkSize(const Shape& shape)
+void checkSize(const Sizes& sizes)
 {
     double elements = 1;
-    for (const std::int64_t size : shape) {
-        elements *= static_cast<double>(std::max<std::int64_t>(size, 1));
-        if (size < 0 || size > maxSize || elements > maxElements)
-            throw Error("a tensor of shape {} is out of range", shapeText(shape));
+    for (const Size& size : sizes) {
+        elements *= static_cast<double>(std::max<std::int64_t>(size.value, 1));
+        if ((size.value < 0 && size.isStatic()) || size.value > maxSize || elements > maxElements)
+            throw Error("a tensor of shape {} is out of range", sizesText(sizes));
     }
 }
 
@@ -36,22 +37,38 @@ Builder::Builder(Rewriter& rewriter, NodeId anchor)
 
 Tensor Builder::tensor(NodeId id)
 {
+    if (dynamicCount(node(id).value->shape) > 0)
+        throw Error("{} is {}, which is not a fixed shape", node(id).name, node(id).value->text());
+    return operand(id);
+}
+
+Tensor Builder::operand(NodeId id)
+{
     const Value& value = *node(id).value;
     if (!value.isTensor())
         throw Error("{} is not a tensor", node(id).name);
-    Shape shape;
-    for (const Size& size : value.shape) {
-        if (!size.isStatic())
-            throw Error("{} is {}, which is not a fixed shape", node(id).name, value.text());
-        shape.push_back(size.value);
+    checkSize(value.shape);
+    for (int dim = 0; dim < std::ssize(value.shape); ++dim) {
+        if (!value.shape[dim].isStatic())
+            m_owners.try_emplace(value.shape[dim].expression, id, dim);
     }
-    checkSize(shape);
-    return {*this, id, value.dtype, std::move(shape)};
+    return {*this, id};
 }
 
-Tensor Builder::arange(std::int64_t end)
+Argument Builder::argumentFor(const Size& size)
 {
-    return call("arange.default", withTypeAndDevice({{"end", end}}, DType::Int64), DType::Int64, {end});
+    if (size.isStatic())
+        return size.value;
+    if (!knows(size))
+        throw Error("no operand has the dynamic size {}", size.text());
+    const auto [owner, dim] = m_owners.at(size.expression);
+    return call("sym_size.int", {{"self", owner}, {"dim", dim}},
+                std::make_shared<const Value>(Value{.kind = Value::Kind::SymInt, .scalar = size}));
+}
+
+Tensor Builder::arange(const Size& end, DType dtype)
+{
+    return compute("arange.default", withTypeAndDevice({{"end", argumentFor(end)}}, dtype), dtype, {end});
 }
 
 Tensor Builder::full(const Shape& shape, Argument value, DType dtype)
@@ -72,6 +89,21 @@ Tensor Builder::call(std::string_view name, std::vector<NamedArgument> arguments
     return tensor(call(name, std::move(arguments), tensorValue(dtype, shape)));
 }
 
+Tensor Builder::compute(std::string_view name, std::vector<NamedArgument> arguments, DType dtype, const Sizes& sizes,
+                        const Tensor* leader)
+{
+    checkSize(sizes);
+    const auto isBroadcast = [](const Value& value) { return std::ranges::count(value.strides, Size{0}) > 0; };
+    const bool follows =
+        leader && leader->sizes() == sizes && !leader->value().layout().empty() && !isBroadcast(leader->value());
+    Value value{.kind = Value::Kind::Tensor,
+                .dtype = dtype,
+                .shape = sizes,
+                .strides = follows ? leader->value().strides : denseStrides(sizes),
+                .device = m_device};
+    return operand(call(name, std::move(arguments), std::make_shared<const Value>(std::move(value))));
+}
+
 NodeId Builder::call(std::string_view name, std::vector<NamedArgument> arguments, ValuePtr value)
 {
     return add(fmt::format("torch.ops.aten.{}", name), std::move(arguments), std::move(value));
@@ -85,7 +117,7 @@ Tensor Builder::item(NodeId tuple, std::size_t index)
 
 ValuePtr Builder::tensorValue(DType dtype, const Shape& shape) const
 {
-    checkSize(shape);
+    checkSize(fixedSizes(shape));
     return Value::tensor(dtype, shape, m_device);
 }
 

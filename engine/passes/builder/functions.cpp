@@ -1,4 +1,4 @@
-#include "engine/gnn/builder/functions.h"
+#include "engine/passes/builder/functions.h"
 
 #include "engine/support/error.h"
 
@@ -13,23 +13,9 @@ namespace {
     throw Error("shapes {} and {} do not match", shapeText(a), shapeText(b));
 }
 
-Shape broadcast(const Shape& a, const Shape& b)
+Sizes broadcast(const Tensor& a, const Operand& b)
 {
-    Shape result = a.size() < b.size() ? b : a;
-    const Shape& other = a.size() < b.size() ? a : b;
-    auto size = result.rbegin();
-    for (auto each = other.rbegin(); each != other.rend(); ++each, ++size) {
-        if (*size == 1)
-            *size = *each;
-        else if (*each != 1 && *each != *size)
-            mismatch(a, b);
-    }
-    return result;
-}
-
-Shape broadcast(const Tensor& a, const Operand& b)
-{
-    return b.tensor() ? broadcast(a.shape(), b.tensor()->shape()) : a.shape();
+    return b.tensor() ? broadcastSizes(a.sizes(), b.tensor()->sizes()) : a.sizes();
 }
 
 DType resultType(const Tensor& a, const Operand& b)
@@ -39,9 +25,17 @@ DType resultType(const Tensor& a, const Operand& b)
 
 Tensor binary(std::string_view name, const Tensor& a, const Operand& b, std::optional<DType> dtype = {})
 {
-    return a.builder().call(fmt::format("{}.{}", name, b.tensor() ? "Tensor" : "Scalar"),
-                            {{"self", a.id()}, {"other", b.argument()}}, dtype.value_or(resultType(a, b)),
-                            broadcast(a, b));
+    return a.builder().compute(fmt::format("{}.{}", name, b.tensor() ? "Tensor" : "Scalar"),
+                               {{"self", a.id()}, {"other", b.argument()}}, dtype.value_or(resultType(a, b)),
+                               broadcast(a, b), &a);
+}
+
+/// A float goes to the overload for tensors, as in PyTorch's own `x * 0.5`. XNNPACK takes no other.
+Tensor arithmetic(std::string_view name, const Tensor& a, const Operand& b)
+{
+    if (b.argument().get<double>() && a.dtype() == DType::Float32)
+        return a.mapped(fmt::format("{}.Tensor", name), {{"other", b.argument()}});
+    return binary(name, a, b);
 }
 
 Argument idList(const std::vector<Tensor>& tensors)
@@ -85,27 +79,33 @@ Argument extreme(DType dtype, bool isLowest)
 
 Tensor operator+(const Tensor& a, const Operand& b)
 {
-    return binary("add", a, b);
+    return arithmetic("add", a, b);
 }
 
 Tensor operator-(const Tensor& a, const Operand& b)
 {
-    return binary("sub", a, b);
+    return arithmetic("sub", a, b);
 }
 
 Tensor operator*(const Tensor& a, const Operand& b)
 {
-    return binary("mul", a, b);
+    return arithmetic("mul", a, b);
 }
 
 Tensor operator/(const Tensor& a, const Operand& b)
 {
-    return binary("div", a, b);
+    return arithmetic("div", a, b);
+}
+
+Tensor inverse(const Tensor& a)
+{
+    return a.builder().compute("div.Tensor", {{"self", 1.0}, {"other", a.id()}}, a.dtype(), a.sizes(), &a);
 }
 
 Tensor operator&(const Tensor& a, const Tensor& b)
 {
-    return a.builder().call("logical_and.default", {{"self", a.id()}, {"other", b.id()}}, DType::Bool, broadcast(a, b));
+    return a.builder().compute("logical_and.default", {{"self", a.id()}, {"other", b.id()}}, DType::Bool,
+                               broadcast(a, b));
 }
 
 Tensor equal(const Tensor& a, const Operand& b)
@@ -125,21 +125,21 @@ Tensor less(const Tensor& a, const Operand& b)
 
 Tensor minimum(const Tensor& a, const Tensor& b)
 {
-    return a.builder().call("minimum.default", {{"self", a.id()}, {"other", b.id()}}, resultType(a, b),
-                            broadcast(a, b));
+    return a.builder().compute("minimum.default", {{"self", a.id()}, {"other", b.id()}}, resultType(a, b),
+                               broadcast(a, b));
 }
 
 Tensor maximum(const Tensor& a, const Tensor& b)
 {
-    return a.builder().call("maximum.default", {{"self", a.id()}, {"other", b.id()}}, resultType(a, b),
-                            broadcast(a, b));
+    return a.builder().compute("maximum.default", {{"self", a.id()}, {"other", b.id()}}, resultType(a, b),
+                               broadcast(a, b));
 }
 
 Tensor where(const Tensor& condition, const Tensor& a, const Operand& b)
 {
-    return a.builder().call(b.tensor() ? "where.self" : "where.ScalarOther",
-                            {{"condition", condition.id()}, {"self", a.id()}, {"other", b.argument()}},
-                            resultType(a, b), broadcast(condition.shape(), broadcast(a, b)));
+    return a.builder().compute(b.tensor() ? "where.self" : "where.ScalarOther",
+                               {{"condition", condition.id()}, {"self", a.id()}, {"other", b.argument()}},
+                               resultType(a, b), broadcastSizes(condition.sizes(), broadcast(a, b)));
 }
 
 Tensor cat(const std::vector<Tensor>& tensors, int dim)
@@ -172,25 +172,29 @@ Tensor stack(const std::vector<Tensor>& tensors, int dim)
 
 Tensor linear(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias)
 {
-    if (weight.rank() != 2 || weight.size(1) != x.size(-1))
-        mismatch(x.shape(), weight.shape());
-    Shape shape = x.shape();
-    shape.back() = weight.size(0);
+    if (weight.rank() != 2 || weight.sizeAt(1) != x.sizeAt(-1))
+        throw Error("shapes {} and {} do not match", sizesText(x.sizes()), sizesText(weight.sizes()));
+    const Sizes sizes = withLast(x.sizes(), 1, {weight.sizeAt(0)});
     std::vector<NamedArgument> arguments{{"input", x.id()}, {"weight", weight.id()}};
     if (bias)
         arguments.push_back({"bias", bias->id()});
-    return x.builder().call("linear.default", std::move(arguments), x.dtype(),
-                            bias ? broadcast(shape, bias->shape()) : shape);
+    return x.builder().compute("linear.default", std::move(arguments), x.dtype(),
+                               bias ? broadcastSizes(sizes, bias->sizes()) : sizes);
+}
+
+Tensor matrixProduct(const Tensor& a, const Tensor& b)
+{
+    if (a.rank() != b.rank() || a.rank() < 2 || a.rank() > 3)
+        throw Error("shapes {} and {} do not match", sizesText(a.sizes()), sizesText(b.sizes()));
+    return a.builder().compute(a.rank() == 2 ? "mm.default" : "bmm.default", {{"self", a.id()}, {"mat2", b.id()}},
+                               a.dtype(), withLast(a.sizes(), 1, {b.sizeAt(-1)}));
 }
 
 Tensor matmul(const Tensor& matrix, const Tensor& matrices)
 {
     if (matrix.rank() != 2 || matrices.rank() != 3 || matrix.size(1) != matrices.size(1))
         mismatch(matrix.shape(), matrices.shape());
-    const Shape shape{matrices.size(0), matrix.size(0), matrices.size(2)};
-    const Tensor copies = matrix.expand({matrices.size(0), matrix.size(0), matrix.size(1)});
-    return matrix.builder().call("bmm.default", {{"self", copies.id()}, {"mat2", matrices.id()}}, matrix.dtype(),
-                                 shape);
+    return matrixProduct(matrix.expand({matrices.size(0), matrix.size(0), matrix.size(1)}), matrices);
 }
 
 } // namespace passlens

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/graph/timeline.h"
+
+namespace passlens {
+
+/// A step's rewrite as one line of PyTorch, such as `matmul = F.linear(relu, self.table.weight)`. Its variables are the
+/// names of nodes. `after` holds the nodes after the step. Empty where the step adds too many nodes for one line.
+std::string codeOfStep(const Step& step, const Program& after);
+
+} // namespace passlens

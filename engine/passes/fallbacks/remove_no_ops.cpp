@@ -1,0 +1,140 @@
+#include "engine/passes/fallbacks/respelling.h"
+
+#include <algorithm>
+
+namespace passlens {
+namespace {
+
+bool hasSameStrides(const Value& a, const Value& b)
+{
+    for (std::size_t axis = 0; axis < std::min({a.shape.size(), a.strides.size(), b.strides.size()}); ++axis) {
+        if (a.shape[axis] != Size{1} && a.strides[axis] != b.strides[axis])
+            return false;
+    }
+    return true;
+}
+
+bool isCast(const CallSite& call)
+{
+    return call.is({"to", "type_as", "_to_copy"});
+}
+
+/// Whether it returns the values of its first argument, provided that the two have the same type and shape.
+bool keepsValues(const CallSite& call)
+{
+    if (call.is({"dropout", "feature_dropout", "alpha_dropout"}))
+        return call.number("2train") == 0 || call.number("1p") == 0;
+    if (call.is({"mul.Tensor", "mul.Scalar", "div.Tensor", "div.Scalar"}))
+        return call.number("1other") == 1;
+    if (call.is({"add.Tensor", "add.Scalar", "sub.Tensor", "sub.Scalar"}))
+        return call.number("1other") == 0;
+    if (const std::optional<std::vector<int>> order = call.permutation())
+        return std::ranges::is_sorted(*order);
+    // A recording has no strides, so there a change of the memory format shows only in the arguments.
+    if (call.value().strides.empty() && call.argument("9memory_format"))
+        return false;
+    return isCast(call)
+           || call.is({"alias", "detach", "clone", "lift_fresh_copy", "expand", "expand_as", "broadcast_to", "repeat",
+                       "tile", "view.default", "view_as", "_unsafe_view", "reshape", "reshape_as", "flatten.using_ints",
+                       "squeeze", "slice.Tensor"});
+}
+
+/// Whether the call undoes `earlier`: a cast back from a wider float, or the opposite permutation.
+bool undoes(const CallSite& call, const CallSite& earlier)
+{
+    if (isCast(call) && isCast(earlier))
+        return isFloatingPoint(call.value().dtype)
+               && promoted(call.value().dtype, earlier.value().dtype) == earlier.value().dtype;
+    std::optional<std::vector<int>> order = call.permutation();
+    const std::optional<std::vector<int>> first = order ? earlier.permutation() : std::nullopt;
+    for (std::size_t axis = 0; first && axis < order->size(); ++axis)
+        (*order)[axis] = (*first)[(*order)[axis]];
+    return first && std::ranges::is_sorted(*order);
+}
+
+/// Whether each reader of an expand gives the same result from the tensor before the expand.
+bool readersBroadcast(const CallSite& call, const CallSite& source)
+{
+    const auto broadcasts = [&](NodeId id) {
+        const CallSite reader = call.at(id);
+        if (!reader.is({"add", "sub", "mul", "div", "true_divide", "maximum", "minimum", "where.self", "masked_fill",
+                        "eq", "ne", "lt", "le", "gt", "ge"}))
+            return false;
+        const bool keepsFirst = reader.isInPlace() || reader.is({"masked_fill"});
+        bool isSafe = !keepsFirst || reader.tensor().id() != call.id();
+        Sizes sizes;
+        reader.node().forEachInput([&](NodeId input) {
+            const CallSite operand = input == call.id() ? source : call.at(input);
+            sizes = broadcastSizes(sizes, operand.sizes());
+            // A tensor without dimensions counts for less when types are promoted.
+            isSafe &= !source.sizes().empty() || operand.value().dtype == source.value().dtype;
+        });
+        return isSafe && sizes == reader.sizes();
+    };
+    const auto spreads = [](const Size& from, const Size& to) { return from == Size{1} || from == to; };
+    const std::vector<NodeId> readers = call.surroundings().readers(call.id());
+    return source.sizes().size() <= call.sizes().size()
+           && std::equal(source.sizes().rbegin(), source.sizes().rend(), call.sizes().rbegin(), spreads)
+           && !readers.empty() && std::ranges::all_of(readers, broadcasts);
+}
+
+/// Throws Error if someone could tell that the call's readers now get the memory of `source`.
+void requireUnnoticed(const CallSite& call, const CallSite& source, bool mayCopy)
+{
+    Surroundings& graph = call.surroundings();
+    if (mayCopy
+        && (graph.isWritten(call.id()) || graph.isWritten(source.id())
+            || graph.isWritten(*call.node().arguments[0].value.get<NodeId>())))
+        throw Error("it or its input changes in place");
+    const auto isOutput = [&](NodeId id) {
+        return std::ranges::any_of(graph.readers(id),
+                                   [&](NodeId reader) { return graph.node(reader).op == Node::Op::Output; });
+    };
+    const bool isOwnResult = source.node().isCall() && effectsOf(graph.graphs(), source.node()).shared.empty();
+    if (mayCopy ? graph.isReturned(call.id()) && (!isOwnResult || graph.isReturned(source.id()))
+                : isOutput(call.id()) && (!source.node().isCall() || isOutput(source.id())))
+        throw Error("the graph returns it, and {} is an input or may be returned too", source.name());
+}
+
+std::optional<Respelling> matchNoOp(const CallSite& call)
+{
+    const bool hasInput =
+        !call.operatorWord().empty() && !call.node().arguments.empty() && call.node().arguments[0].value.get<NodeId>();
+    if (!hasInput || !call.value().isTensor() || (call.isInPlace() && !call.is({"detach"})))
+        return std::nullopt;
+    const CallSite input = call.at(*call.node().arguments[0].value.get<NodeId>());
+    const auto isLike = [&](const Value& other) {
+        return other.isTensor() && other.dtype == call.value().dtype && other.device == call.value().device
+               && other.shape == call.sizes() && hasSameStrides(other, call.value());
+    };
+    CallSite source = input;
+    std::string reason;
+    if (isLike(input.value()) && keepsValues(call)) {
+        reason = fmt::format("{} changes nothing: it is the same as {}.", call.name(), input.name());
+    } else if (undoes(call, input) && input.hasTensor("0self") && isLike(input.tensor().value())) {
+        source = input.tensor();
+        reason = fmt::format("{} only undoes {}, so it is the same as {}.", call.name(), input.name(), source.name());
+    } else if (call.is({"expand", "expand_as", "broadcast_to", "repeat"}) && input.value().isTensor()
+               && readersBroadcast(call, input)) {
+        reason = fmt::format("{} is not needed, since its readers broadcast {} themselves.", call.name(), input.name());
+    } else {
+        return std::nullopt;
+    }
+    const bool isView = call.is({"alias", "expand", "expand_as", "broadcast_to", "view", "view_as", "reshape",
+                                 "reshape_as", "flatten", "squeeze", "slice", "permute", "transpose", "t"})
+                        && (source.id() == input.id() || !input.operatorWord().ends_with("_copy"));
+    requireUnnoticed(call, source, !isView && !call.isInPlace());
+    return Respelling{std::move(reason), [source](Builder& builder) { return builder.operand(source.id()); },
+                      source.id() == input.id() ? std::vector<NodeId>() : std::vector{input.id()}};
+}
+
+} // namespace
+
+Pass removeNoOpsPass()
+{
+    return respellingPass(
+        "remove-no-ops", "Removes each expand, cast, copy and view that changes nothing, and dropout outside training.",
+        matchNoOp);
+}
+
+} // namespace passlens

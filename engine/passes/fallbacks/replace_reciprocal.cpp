@@ -1,0 +1,25 @@
+#include "engine/passes/fallbacks/respelling.h"
+
+namespace passlens {
+namespace {
+
+std::optional<Respelling> matchReciprocal(const CallSite& call)
+{
+    if (!call.is({"reciprocal"}))
+        return std::nullopt;
+    call.tensor().requireFloat(false);
+    call.requireOwnInput();
+    return Respelling{
+        fmt::format("{} calls reciprocal, which backends refuse. They take the same as a division.", call.name()),
+        [=](Builder& builder) { return inverse(builder.operand(call.tensor().id())); }};
+}
+
+} // namespace
+
+Pass replaceReciprocalPass()
+{
+    return respellingPass("replace-reciprocal",
+                          "Turns reciprocal, which is also what 1 / x exports as, into a division.", matchReciprocal);
+}
+
+} // namespace passlens

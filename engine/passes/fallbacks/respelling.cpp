@@ -1,0 +1,86 @@
+#include "engine/passes/fallbacks/respelling.h"
+
+#include <algorithm>
+
+namespace passlens {
+namespace {
+
+/// Erases a replaced call, and the calls without effects that only it kept alive. Assertions on their types go too.
+void eraseReplaced(Rewriter& rewriter, NodeId replaced)
+{
+    const auto isAssertion = [&](NodeId user) {
+        return isTypeAssertion(rewriter.node(user)) && rewriter.users(user).empty();
+    };
+    for (std::vector pending{replaced}; !pending.empty();) {
+        const NodeId id = pending.back();
+        pending.pop_back();
+        if (!rewriter.contains(id) || !rewriter.node(id).isCall()
+            || !std::ranges::all_of(rewriter.users(id), isAssertion))
+            continue;
+        const Effects effects = effectsOf(rewriter, rewriter.node(id));
+        if (id != replaced && (effects.isImpure || effects.isUnknown || !effects.written.empty()))
+            continue;
+        while (!rewriter.users(id).empty())
+            rewriter.erase(*rewriter.users(id).begin());
+        rewriter.node(id).forEachInput([&](NodeId input) { pending.push_back(input); });
+        rewriter.erase(id);
+    }
+}
+
+void respell(Rewriter& rewriter, const CallSite& call, Respelling respelling)
+{
+    rewriter.beginStep(call.id(), std::move(respelling.reason));
+    Builder builder(rewriter, call.id());
+    NodeId result{};
+    try {
+        result = respelling.formula(builder).id();
+    } catch (const Error&) {
+        builder.discard();
+        throw;
+    }
+    if (std::ranges::count(builder.added(), result) > 0) {
+        rewriter.setValue(result, call.node().value);
+        call.surroundings().replace(call.id(), result);
+    } else {
+        call.surroundings().merge(call.id(), result);
+    }
+    rewriter.replaceUses(call.id(), result);
+    eraseReplaced(rewriter, call.id());
+    if (respelling.finding) {
+        respelling.finding->node = result;
+        rewriter.report(std::move(*respelling.finding));
+    }
+}
+
+void respellAll(Rewriter& rewriter, const PassOptions& options, RespellingMatch match)
+{
+    Surroundings surroundings(rewriter);
+    for (const GraphId graph : rewriter.graphs()) {
+        surroundings.shared.clear();
+        for (const NodeId id : rewriter.nodes(graph)) {
+            if (!rewriter.contains(id) || !rewriter.node(id).isCall())
+                continue;
+            const CallSite call(surroundings, options, id);
+            try {
+                if (std::optional<Respelling> respelling = match(call))
+                    respell(rewriter, call, std::move(*respelling));
+            } catch (const Error& error) {
+                rewriter.decline(id, fmt::format("It stays, since {}.", error.what()));
+            }
+        }
+    }
+}
+
+} // namespace
+
+Pass respellingPass(std::string name, std::string description, RespellingMatch match, std::vector<PassOption> options)
+{
+    return {.name = std::move(name),
+            .description = std::move(description),
+            .options = std::move(options),
+            .run = [match](Rewriter& rewriter, const PassOptions& given) { respellAll(rewriter, given, match); },
+            .purpose = std::string(fallbackPurpose),
+            .match = match};
+}
+
+} // namespace passlens

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/passes/builder/functions.h"
+#include "engine/passes/fallbacks/call_site.h"
+#include "engine/support/error.h"
+
+namespace passlens {
+
+/// The same computation as one call, spelled with operators that a backend takes.
+struct Respelling {
+    std::string reason; ///< for the step
+    /// Adds the nodes, and gives the one that takes the call's place. It may outlive the match, so it captures by
+    /// value.
+    std::function<Tensor(Builder&)> formula;
+    std::vector<NodeId> absorbed; ///< earlier calls that the formula no longer reads
+    std::string remainder; ///< an operator that stays on the CPU all the same: "aten.sum.dim_IntList"
+    std::optional<Finding> finding; ///< what the rewrite assumes
+};
+
+/// Nothing if the call is not the pass's pattern. Throws Error, with a reason that follows "since", if it is the
+/// pattern and has to stay. It changes nothing, so it also tells a finding whether the pass would help.
+using RespellingMatch = std::optional<Respelling> (*)(const CallSite&);
+
+/// A pass that replaces each call that `match` accepts, in every graph, with one step for each.
+Pass respellingPass(std::string name, std::string description, RespellingMatch match,
+                    std::vector<PassOption> options = {});
+
+inline constexpr std::string_view fallbackPurpose = "CPU fallbacks";
+/// What to do about a weight that CallSite::isParametrization() finds.
+inline constexpr std::string_view parametrizationRemedy =
+    "Before the export, call torch.nn.utils.parametrize.remove_parametrizations(layer, \"weight\"), or "
+    "torch.nn.utils.remove_weight_norm(layer) for the older weight_norm";
+
+} // namespace passlens
