@@ -11,10 +11,9 @@ namespace {
 std::vector<const Pass*> passesThatHelp(std::string_view backend)
 {
     const std::string id = lowerCase(backend);
-    const char* pipeline = id.starts_with("xnnpack") ? "for-xnnpack"
-                           : id.starts_with("enn")   ? "for-enn"
-                                                     : "remove-no-ops";
-    return Pipeline{{pipeline, "narrow-float64"}}.expanded();
+    if (id.starts_with("xnnpack") || id.starts_with("enn"))
+        return Pipeline{{id.starts_with("enn") ? "for-enn" : "for-xnnpack", "narrow-float64"}}.expanded();
+    return Pipeline{{"remove-expand", "remove-no-ops", "narrow-float64"}}.expanded();
 }
 
 std::optional<Respelling> respellingBy(const Pass& pass, const CallSite& call)

@@ -24,7 +24,7 @@ constexpr CodeOperator codeOperators[] = {
 constexpr std::string_view torchFunctions[] = {"arange",  "bmm", "cat",   "full", "maximum",
                                                "minimum", "mm",  "stack", "where"};
 constexpr std::string_view tensorMethods[] = {"abs",        "add_",    "amax", "amin",    "clamp",     "clone",
-                                              "contiguous", "detach",  "div_", "log",     "mean",      "mul_",
+                                              "contiguous", "detach",  "div_", "exp", "log",     "mean",      "mul_",
                                               "narrow",     "permute", "pow_", "reshape", "rsqrt",     "softmax",
                                               "sqrt",       "sub_",    "sum",  "to",      "unsqueeze", "view"};
 

@@ -27,7 +27,8 @@ public:
     /// "add" for add_.Tensor
     std::string_view operatorWord() const { return m_word; }
     bool isInPlace() const { return m_isInPlace; }
-    bool isQuantize() const;
+    bool isCast() const { return is({"to", "type_as", "_to_copy"}); }
+ bool isQuantize() const;
     bool isDequantize() const;
     /// Whether it computes a weight from others in each run, as weight_norm does.
     bool isParametrization() const;

@@ -17,7 +17,7 @@ bool isFloat64(const Value& value)
 /// The float32 tensor that a float64 node is a cast of.
 std::optional<CallSite> beforeWidening(const CallSite& wide)
 {
-    const bool isWidening = isFloat64(wide.value()) && wide.is({"to", "type_as", "_to_copy"}) && wide.hasTensor("0self")
+    const bool isWidening = isFloat64(wide.value()) && wide.isCast() && wide.hasTensor("0self")
                             && wide.tensor().value().dtype == DType::Float32
                             && wide.tensor().value().device == wide.value().device;
     return isWidening && !wide.surroundings().isWritten(wide.tensor().id()) ? std::optional(wide.tensor())
@@ -56,7 +56,7 @@ std::optional<Respelling> matchFloat64(const CallSite& call)
     });
     if ((wide.empty() && !isFloat64(call.value())) || isTypeAssertion(call.node()) || call.node().calls(getItemTarget))
         return std::nullopt;
-    const bool isCast = call.is({"to", "type_as", "_to_copy"}) && call.hasTensor("0self");
+    const bool isCast = call.isCast() && call.hasTensor("0self");
     if (isCast
         && (isFloat64(call.value()) ? beforeWidening(call).has_value()
                                     : call.value().dtype == DType::Float32 && !beforeWidening(call.tensor())))

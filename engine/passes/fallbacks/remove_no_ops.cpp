@@ -14,11 +14,6 @@ bool hasSameStrides(const Value& a, const Value& b)
     return true;
 }
 
-bool isCast(const CallSite& call)
-{
-    return call.is({"to", "type_as", "_to_copy"});
-}
-
 /// Whether it returns the values of its first argument, provided that the two have the same type and shape.
 bool keepsValues(const CallSite& call)
 {
@@ -33,7 +28,7 @@ bool keepsValues(const CallSite& call)
     // A recording has no strides, so there a change of the memory format shows only in the arguments.
     if (call.value().strides.empty() && call.argument("9memory_format"))
         return false;
-    return isCast(call)
+    return call.isCast()
            || call.is({"alias", "detach", "clone", "lift_fresh_copy", "expand", "expand_as", "broadcast_to", "repeat",
                        "tile", "view.default", "view_as", "_unsafe_view", "reshape", "reshape_as", "flatten.using_ints",
                        "squeeze", "slice.Tensor"});
@@ -42,7 +37,7 @@ bool keepsValues(const CallSite& call)
 /// Whether the call undoes `earlier`: a cast back from a wider float, or the opposite permutation.
 bool undoes(const CallSite& call, const CallSite& earlier)
 {
-    if (isCast(call) && isCast(earlier))
+    if (call.isCast() && earlier.isCast())
         return isFloatingPoint(call.value().dtype)
                && promoted(call.value().dtype, earlier.value().dtype) == earlier.value().dtype;
     std::optional<std::vector<int>> order = call.permutation();
@@ -50,32 +45,6 @@ bool undoes(const CallSite& call, const CallSite& earlier)
     for (std::size_t axis = 0; first && axis < order->size(); ++axis)
         (*order)[axis] = (*first)[(*order)[axis]];
     return first && std::ranges::is_sorted(*order);
-}
-
-/// Whether each reader of an expand gives the same result from the tensor before the expand.
-bool readersBroadcast(const CallSite& call, const CallSite& source)
-{
-    const auto broadcasts = [&](NodeId id) {
-        const CallSite reader = call.at(id);
-        if (!reader.is({"add", "sub", "mul", "div", "true_divide", "maximum", "minimum", "where.self", "masked_fill",
-                        "eq", "ne", "lt", "le", "gt", "ge"}))
-            return false;
-        const bool keepsFirst = reader.isInPlace() || reader.is({"masked_fill"});
-        bool isSafe = !keepsFirst || reader.tensor().id() != call.id();
-        Sizes sizes;
-        reader.node().forEachInput([&](NodeId input) {
-            const CallSite operand = input == call.id() ? source : call.at(input);
-            sizes = broadcastSizes(sizes, operand.sizes());
-            // A tensor without dimensions counts for less when types are promoted.
-            isSafe &= !source.sizes().empty() || operand.value().dtype == source.value().dtype;
-        });
-        return isSafe && sizes == reader.sizes();
-    };
-    const auto spreads = [](const Size& from, const Size& to) { return from == Size{1} || from == to; };
-    const std::vector<NodeId> readers = call.surroundings().readers(call.id());
-    return source.sizes().size() <= call.sizes().size()
-           && std::equal(source.sizes().rbegin(), source.sizes().rend(), call.sizes().rbegin(), spreads)
-           && !readers.empty() && std::ranges::all_of(readers, broadcasts);
 }
 
 /// Throws Error if someone could tell that the call's readers now get the memory of `source`.
@@ -114,9 +83,6 @@ std::optional<Respelling> matchNoOp(const CallSite& call)
     } else if (undoes(call, input) && input.hasTensor("0self") && isLike(input.tensor().value())) {
         source = input.tensor();
         reason = fmt::format("{} only undoes {}, so it is the same as {}.", call.name(), input.name(), source.name());
-    } else if (call.is({"expand", "expand_as", "broadcast_to", "repeat"}) && input.value().isTensor()
-               && readersBroadcast(call, input)) {
-        reason = fmt::format("{} is not needed, since its readers broadcast {} themselves.", call.name(), input.name());
     } else {
         return std::nullopt;
     }

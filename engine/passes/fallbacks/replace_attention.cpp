@@ -59,7 +59,7 @@ struct AttentionCall {
             const bool fitsFlat = group == Size{1} && added->bias.rank() <= 2;
             scores = (fitsFlat ? scores : scores.reshapeTo(withLast(q.sizes(), 1, {k.sizeAt(-2)}))) + added->bias;
         }
-        const Tensor weights = scores.softmax(-1).reshapeTo(flat);
+        const Tensor weights = scores.reshapeTo(flat).softmax(-1);
         const Tensor result = matrixProduct(weights, stacked(v)).reshapeTo(call.sizes());
         return (added && added->liveRows ? result * *added->liveRows : result).laidOutAs(call.value());
     }

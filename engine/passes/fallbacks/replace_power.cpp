@@ -28,9 +28,21 @@ Tensor raisedTo(const Tensor& x, double exponent)
 
 namespace {
 
+std::optional<Respelling> matchExponential(const CallSite& call)
+{
+    call.tensor("1exponent").requireFloat(false);
+    const double base = call.number("0self", 0);
+    if (!(base > 0 && base != 1 && std::isfinite(base)))
+        throw Error("its base is {}, and the rewrite needs a positive number other than 1", base);
+    return Respelling{fmt::format("{} raises {} to a tensor, which XNNPACK refuses. It takes the same as exp.", call.name(), base),
+                      [=](Builder& builder) { return (builder.operand(call.tensor("1exponent").id()) * std::log(base)).mapped("exp.default"); }};
+}
+
 std::optional<Respelling> matchPower(const CallSite& call)
 {
-    if (!call.is({"pow.Tensor_Scalar"}) && !(call.is({"pow.Scalar"}) && call.isInPlace()))
+    if (call.is({"pow.Scalar"}) && !call.isInPlace())
+        return matchExponential(call);
+    if (!call.is({"pow.Tensor_Scalar", "pow.Scalar"}))
         return matchNorm(call);
     const double exponent = call.number("1exponent", 2);
     if (exponent == 2 && !(call.argument("1exponent") && call.argument("1exponent")->get<double>()))
