@@ -19,9 +19,9 @@ std::string fromHex(const char* digits)
     return QByteArray::fromHex(digits).toStdString();
 }
 
-// What flatc gives for a schema with a second int field, set to 7: with the chipset E9955, and without one.
-const std::string newer = fromHex("10000000 4545544f 0800 0c00 0400 0800 08000000 e3260000 07000000");
-const std::string newerWithoutChipset = fromHex("10000000 4545544f 0800 0800 0000 0400 08000000 07000000");
+// For a schema with a fourth field, an int that is set to 7: with the chipset E9955, and without one.
+const std::string newer = fromHex("14000000 4545544f 0c00 0c00 0400 0000 0000 0800 0c000000 e3260000 07000000");
+const std::string newerWithoutChipset = fromHex("14000000 4545544f 0c00 0800 0000 0000 0000 0400 0c000000 07000000");
 
 } // namespace
 
@@ -41,6 +41,17 @@ private Q_SLOTS:
         }
     }
 
+    void knowsSamsungsOtherOptions()
+    {
+        Spec spec;
+        spec.set("chipset", "E9955");
+        spec.set("perf_mode", "high_performance");
+        spec.set("weight_sharing_flag", "WEIGHT_SHARING_GEN");
+        QCOMPARE(spec.encode(), samsungs("E9955-HIGH_PERFORMANCE-WEIGHT_SHARING_GEN"));
+        VERIFY_CONTAINS(spec.python(),
+                        "PerformanceMode.HIGH_PERFORMANCE,\n    compile_options.WeightSharingFlag.WEIGHT_SHARING_GEN");
+    }
+
     void refusesWhatTheSchemaLacks()
     {
         VERIFY_CONTAINS(errorOf([] { Spec().set("chipset", "E9945"); }), "E9955 (Exynos 2500), E9965 (Exynos 2600)");
@@ -52,7 +63,9 @@ private Q_SLOTS:
     {
         const std::string bytes = replaced(samsungs("E9955"), "\xe3\x26", "\xf7\x26");
         const Spec spec = Spec::decode(bytes);
-        QCOMPARE(spec.json(), R"({"chipset": 9975})");
+        QCOMPARE(
+            spec.json(),
+            std::string(R"({"chipset": 9975, "perf_mode": "DEFAULT", "weight_sharing_flag": "WEIGHT_SHARING_NONE"})"));
         QCOMPARE(spec.encode(), bytes);
         VERIFY_CONTAINS(spec.warnings().at(0), "9975 is unknown");
         VERIFY_CONTAINS(spec.python(), QByteArray::fromStdString(bytes).toHex().toStdString());

@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import zipfile
 
 import pytest
 
@@ -42,8 +43,8 @@ def target(request, tmp_path, rotary):
 
 @pytest.fixture
 def save(cli, target):
-    def run(*prefix, **options):
-        command = [*prefix, cli, *WRITERS[target.name], target.name]
+    def run(*prefix, name=target.name, **options):
+        command = [*prefix, cli, *WRITERS[target.name], name]
         return subprocess.run(
             command, cwd=target.parent, capture_output=True, text=True, check=False, **options
         )
@@ -97,3 +98,36 @@ def test_a_report_does_not_overwrite_its_model(call, rotary, tmp_path):
     model.write_bytes(rotary.read_bytes())
     assert "would overwrite" in call("diff", rotary, model, "--report", model, code=2).stderr
     assert model.read_bytes() == rotary.read_bytes()
+
+
+def test_a_dangling_link_is_followed(save, target):
+    link = target.with_name("link" + target.suffix)
+    link.symlink_to("new" + target.suffix)
+    assert save(name=link.name).returncode == 0
+    assert link.is_symlink()
+    assert link.stat().st_size > 0
+
+
+def test_an_empty_name_is_refused(save):
+    done = save(name="")
+    assert done.returncode == 2
+    assert "empty" in done.stderr
+
+
+def test_ctrl_c_leaves_nothing_behind(cli, rotary, tmp_path):
+    model = tmp_path / "model.pt2"
+    model.write_bytes(rotary.read_bytes())
+    with zipfile.ZipFile(model, "a") as archive:
+        archive.writestr(archive.namelist()[0].split("/")[0] + "/extra/large", bytes(200 << 20))
+    (tmp_path / "out.pt2").write_bytes(EARLIER)
+    with subprocess.Popen(
+        [cli, "run", *RUN, "-o", "out.pt2"],
+        cwd=tmp_path,
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as process:
+        while process.poll() is None and not list(tmp_path.glob(".passlens-*")):
+            pass
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == -signal.SIGINT
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.pt2", "out.pt2"]

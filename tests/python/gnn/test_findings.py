@@ -53,6 +53,8 @@ def in_a_branch(g):
         (lambda g: lengths(g)[:10], "padding-regrouped", "slice"),
         (lambda g: lengths(g).view(30, -1), "padding-regrouped", "view"),
         (lambda g: lengths(g).sum() / near(g).size(1), "padded-length", "div"),
+        (lambda g: (d := lengths(g)).new_ones(d.shape).sum(), "padded-length", "sum"),
+        (lambda g: g.x.sum() / g.x[near(g)[0]].numel(), "padded-length", "div"),
         (lambda g: g.x[g.pos[:, 0] > 0.5], "data-dependent-shape", "index"),
     ],
 )
