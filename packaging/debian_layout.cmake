@@ -8,5 +8,8 @@ foreach(share IN LISTS shares)
     if(pages)
         execute_process(COMMAND gzip -9n ${pages} COMMAND_ERROR_IS_FATAL ANY)
         file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+        cmake_path(GET pages STEM package)
+        file(WRITE ${share}/lintian/overrides/${package}
+            "# Graphviz keeps its dot plugin there.\ncustom-library-search-path RUNPATH /usr/lib/*/graphviz *\n")
     endif()
 endforeach()

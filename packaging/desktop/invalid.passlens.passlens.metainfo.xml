@@ -21,6 +21,8 @@
     <binary>passlens</binary>
     <mediatype>application/x-pytorch-export</mediatype>
     <mediatype>application/x-executorch-program</mediatype>
+    <mediatype>application/x-executorch-data</mediatype>
+    <mediatype>application/x-executorch-profile</mediatype>
     <mediatype>application/x-executorch-record</mediatype>
     <mediatype>application/x-passlens-recording</mediatype>
     <mediatype>application/x-executorch-enn-options</mediatype>

@@ -1,4 +1,4 @@
-"""The build backend that pip calls: scikit-build-core builds the programs, and auditwheel adds their libraries."""
+"""pip's build backend: scikit-build-core builds the programs, and auditwheel adds their libraries."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ def build_wheel(wheel_directory: str, config_settings: Any = None, metadata_dire
             packages = missing.read_text().strip() if missing.exists() else ""
         if packages:
             _tell(
-                "passlens: installing only the Python package, without the programs passlens and passlens-cli. "
+                "passlens: installing only the Python package, without its two programs. "
                 f"Building them needs these packages (Debian's names): {packages}"
             )
         elif sys.platform == "linux":

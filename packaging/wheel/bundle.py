@@ -12,10 +12,10 @@ DESKTOP = re.compile(r"lib(X11|Xext|Xrender|ICE|SM|GL|glib-2\.0|gobject-2\.0|gth
 SYSTEM = re.compile(r"lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|z|expat)\.so")
 
 PREFACE = """\
-The wheel holds unmodified builds of the packages below. Each NAME.txt in this folder is the notice of one package,
-and licenses/ has the full texts that the notices refer to. `apt-get source NAME=VERSION` on {system}
-gives the source code of a package. The shared libraries in passlens.libs may be replaced with your own builds.
-
+The wheel holds builds of the packages below. Only the names and search paths of their libraries are changed.
+Each NAME.txt in this folder is the notice of one package. licenses/ has the texts that the notices refer to.
+On {system}, `apt-get source NAME=VERSION` gives the source code of a package.
+You may replace the shared libraries in passlens.libs with your own builds.
 """
 
 

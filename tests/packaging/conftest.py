@@ -40,11 +40,13 @@ def usr(debs, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def checkout(tmp_path_factory):
-    """A repository with the Python package as it is now, committed or not."""
+    """A repository with the source as it is now, committed or not."""
     folder = tmp_path_factory.mktemp("checkout")
-    shutil.copy(SOURCE / "pyproject.toml", folder, follow_symlinks=False)
     litter = shutil.ignore_patterns("build", "__pycache__", "*.egg-info")
-    shutil.copytree(SOURCE / "app/python", folder / "app/python", ignore=litter)
+    for name in ("app", "cmake", "engine", "packaging", "resources", "schemas", "widgets"):
+        shutil.copytree(SOURCE / name, folder / name, ignore=litter)
+    for name in ("CMakeLists.txt", "pyproject.toml"):
+        shutil.copy(SOURCE / name, folder)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@passlens.invalid"]
     for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Add the package"]):
         checked(*git, *command)
@@ -59,7 +61,7 @@ def pip():
 
 @pytest.fixture(scope="session")
 def site(checkout, pip, tmp_path_factory):
-    """The folder into which the wheel is installed."""
+    """The folder into which the Python package alone is installed."""
     folder = tmp_path_factory.mktemp("wheel")
     pip("wheel", "--wheel-dir", folder, checkout / "app/python")
     pip("install", "--target", folder / "site", *folder.glob("*.whl"))

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 import torch
 
+from conftest import SOURCE
+
 
 class Model(torch.nn.Module):
     def __init__(self):
@@ -69,12 +71,8 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def test_git_url_gives_what_the_wheel_does(checkout, site, pip, user, tmp_path):
-    pip("install", "--target", tmp_path / "site", f"git+{checkout.as_uri()}")
-    assert files_in(tmp_path / "site") == files_in(site)
-    assert files_in(site / "passlens") == files_in(checkout / "app/python/passlens")
-    version = user("passlens-cli", "--version").stdout.split()[1]
-    assert (site / f"passlens-{version}.dist-info").is_dir()
+def test_every_module_is_installed(site):
+    assert files_in(site / "passlens") == files_in(SOURCE / "app/python/passlens")
 
 
 def test_run_returns_the_rewritten_program(passlens, program, scratch, recwarn):

@@ -20,7 +20,6 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from .calls import Call
 
-
 TABLES = Path(__file__).parents[3] / "resources/tables"
 
 
