@@ -86,16 +86,14 @@ def smollm2(path, rounds):
     model, inputs = Logits(LlamaForCausalLM(config)).eval(), (torch.randint(49152, (1, 16)),)
     plain, factor = ratio(lambda: lower(model, inputs), rounds, path)
     explaining = statistics.median(seconds(lambda: explain(path)) for _ in range(5))
-    stages = path.read_text().count('\n{"stage"')
-    print(
-        f"SmolLM2: {plain:.1f} s, recorded x{factor:.2f} ({stages} stages, {path.stat().st_size / 1e3:.0f} kB)"
-    )
+    stages, size = path.read_text().count('\n{"stage"'), path.stat().st_size
+    print(f"SmolLM2: {plain:.1f} s, recorded x{factor:.2f} ({stages} stages, {size / 1e3:.0f} kB)")
     print(f"SmolLM2: explain takes {explaining:.2f} s")
     return factor <= RECORDING_LIMIT and explaining <= EXPLAIN_SECONDS
 
 
 def mobilenet(path, rounds):
-    """MobileNetV3 in int8. One channel of features.3 is 300 times too large, and the next layer undoes that."""
+    """MobileNetV3 in int8. A channel of features.3 is 300 times too large, and the next layer undoes it."""
     from torchvision.models import mobilenet_v3_small
 
     model = mobilenet_v3_small()

@@ -62,6 +62,12 @@ def snapshot(graph: Any, label: str) -> None:
         recorder.snapshot(graph, str(label), caller_location())
 
 
+def note_rewrite(before: Any, after: Any, label: str) -> None:
+    """Adds the result of a pass of `passlens.run` to the open recordings."""
+    for recorder in _open:
+        recorder.rewritten(before, after, label, caller_location())
+
+
 def record_one(path: str | os.PathLike[str], graph: Any, label: str) -> None:
     """Writes a recording of this one graph, and adds nothing to those that are open."""
     with record(path):

@@ -55,7 +55,7 @@ class Accuracy:
     def measure(self, subject: Subject, signature: Signature, *, changed: bool) -> dict[str, Any]:
         try:
             with isolated():
-                running.refuse_lowered(subject.graph)
+                running.refuse_unfit(subject.graph)
                 weights = running.checksum(subject, signature)
                 if not changed and weights == self._weights:
                     return self.unchanged

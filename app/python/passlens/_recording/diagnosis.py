@@ -1,7 +1,9 @@
 """What the recorder looks into beyond the graph: exports, quantization, and the program that was built."""
 
 import base64
+import json
 import time
+from contextlib import suppress
 from typing import Any
 
 from torch import fx
@@ -66,11 +68,18 @@ class Diagnosis:
             found += buffer_findings(program, track.origins.of)
         return {"findings": found or None}
 
-    def after_build(self, call: Call, built: Any) -> None:
-        for method in sorted(built.methods) if self._settings.run else ():
+    def after_build(self, call: Call, manager: Any) -> None:
+        names = {method: track.name for method, track in call.tracks.items()}
+        with suppress(ImportError):
+            from passlens._recording import built
+
+            self._writer.line(
+                built.line(manager, names, lambda name, node: call.tracks[name].origins.of(node))
+            )
+        for method in call.lowered:
             track, started = call.tracks[method], time.perf_counter()
             trial = Trial(self._process, self._settings, call.lowered[method], track.origins.of)
-            report = trial.run(built, call.options, method, track.examples)
+            report = trial.run(manager, call.options, method, track.examples)
             seconds = round(time.perf_counter() - started, 6)
             details = {
                 "seconds": seconds,
@@ -79,4 +88,9 @@ class Diagnosis:
             }
             self._writer.stage("run", track.name, None, details)
             if report.etdump:
-                self._writer.line({"etdump": base64.b64encode(report.etdump).decode(), "method": method})
+                self._writer.line(
+                    json.dumps(
+                        {"etdump": base64.b64encode(report.etdump).decode(), "method": method},
+                        separators=(",", ":"),
+                    )
+                )

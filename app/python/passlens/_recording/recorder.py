@@ -89,6 +89,15 @@ class Recorder:
                 self._tracks.assign(subject, track)
                 track.stage(label, subject, {"source": source})
 
+    def rewritten(self, before: ExportedProgram, after: ExportedProgram, label: str, source: str) -> None:
+        """`after` is a new model that `passlens.run` made, so later nodes have their origins in it."""
+        with self.guarded():
+            old, new = subjects_of(before)["forward"], subjects_of(after)["forward"]
+            track = self._tracks.find(old, self._candidates())
+            track.catch_up(old, BETWEEN)
+            self._tracks.assign(new, track)
+            track.stage(label, new, {"source": source, "root": True})
+
     def note_program(self, value: Any, derived: Any = None) -> None:
         """Remembers a program whose passes will only get its graph, or that `derived` was made from it."""
         if isinstance(value, ExportedProgram) and not self._is_muted():

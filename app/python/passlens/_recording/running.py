@@ -37,8 +37,10 @@ class Run:
     outputs: list[tuple[str | None, Any]]  # each with the node that made it
 
 
-def refuse_lowered(graph: fx.Graph) -> None:
+def refuse_unfit(graph: fx.Graph) -> None:
     for node in graph.nodes:
+        if node.op == "call_module" and hasattr(_module_of(node), "fake_quant_enabled"):
+            raise CannotRun("Not run: the model is being trained with fake quantization.")
         if node.op == "call_function":
             target = spelling.target(node.target)
             if target.endswith("executorch_call_delegate"):
@@ -47,6 +49,10 @@ def refuse_lowered(graph: fx.Graph) -> None:
                 raise CannotRun("Not run: the operators are out-variants.")
             if node.meta.get("input_qparams") or node.meta.get("output_qparams"):
                 raise CannotRun("Not run: the backend has moved the quantization into node.meta.")
+
+
+def _module_of(node: fx.Node) -> Any:
+    return getattr(node.graph.owning_module, str(node.target), None)
 
 
 def checksum(subject: Subject, signature: Signature) -> int:

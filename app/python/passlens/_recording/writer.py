@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import metadata
 from json.encoder import encode_basestring_ascii as quote
 from typing import Any, NamedTuple
 
@@ -55,14 +57,18 @@ class Writer:
         self._file = file
         self._strings = _Table()
         self._nodes = _Table()
-        self._file.add_line(json.dumps({"passlens_recording": VERSION, "torch": torch.__version__}))
+        header = {"passlens_recording": VERSION, "torch": torch.__version__}
+        for package in ("executorch", "torchao"):
+            with suppress(metadata.PackageNotFoundError):
+                header[package] = metadata.version(package)
+        self._file.add_line(json.dumps(header))
 
     def begin(self, name: str, track: str) -> None:
         self._file.add_line(json.dumps({"begin": name, "track": track}))
 
-    def line(self, fields: dict[str, Any]) -> None:
+    def line(self, text: str) -> None:
         """Adds a line that is not a stage."""
-        self._file.add_line(json.dumps(fields, separators=(",", ":")))
+        self._file.add_line(text)
 
     def stage(self, name: str, track: str, graphs: Graphs | None, details: dict[str, Any]) -> None:
         fields = {"stage": name, "track": track} | {key: v for key, v in details.items() if v is not None}

@@ -72,7 +72,9 @@ def _culprits(layers: list[Layer], simulation: Simulation) -> list[Layer]:
     alone = {layer: decibels(simulation.noise(layer.tensors)) for layer in layers}
     ranked = sorted(layers, key=lambda layer: round(alone[layer]))
     usual = statistics.median([alone[layer] for layer in ranked[min(_MOST_CULPRITS, len(ranked) - 1) :]])
-    limit = min(usual - 10 if len(layers) > 1 else _POOR, max(alone[ranked[0]] + 10, _POOR), _GOOD)
+    if len(layers) <= _MOST_CULPRITS:  # too few to tell what is usual
+        usual = _GOOD + 10
+    limit = min(usual - 10, max(alone[ranked[0]] + 10, _POOR), _GOOD)
     return [layer for layer in ranked[:_MOST_CULPRITS] if alone[layer] <= limit]
 
 

@@ -18,6 +18,7 @@ _START = "import runpy, sys; sys.path[:] = sys.argv[2:]; runpy.run_path(sys.argv
 _START_SECONDS = 300
 _TIMED_INSTRUCTIONS = 4000  # in all runs together, which bounds the size of the ETDump
 _LOG_PREFIX = re.compile(r"^(\[[\w.]+:\d+\]|[A-Z] [\d:.]+ executorch:[\w.]+:\d+\]) ")
+_NOISE = r"cpuinfo_utils|arg \d+ with type id|dim order: \[|\] (\d+,|\])\s*$|See logs for details|^\s*$"
 
 
 class CannotRunHere(Exception):
@@ -145,5 +146,5 @@ def _await(child: subprocess.Popen[bytes], seconds: float) -> tuple[bool, bool]:
 
 def _telling(lines: list[str]) -> list[str]:
     """The runtime's last log lines, without those that every run prints."""
-    logged = (line for line in lines if not re.search(r"cpuinfo_utils|arg \d+ with type id|^\s*$", line))
+    logged = (line for line in lines if not re.search(_NOISE, line))
     return list(dict.fromkeys(_LOG_PREFIX.sub("", line).strip(" :") for line in logged))[-8:]

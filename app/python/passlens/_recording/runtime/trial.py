@@ -59,9 +59,12 @@ class Trial:
         self._calls = 2 if lowered.graph_signature.buffers_to_mutate else 1
         self._seconds = 0.0
         self._config: Any = None
+        self._has_odd_layout = False
 
     def run(self, built: Any, config: Any, method: str, examples: list[Any] | None) -> Report:
         self._config = config
+        tensors = (each for each in examples or () if isinstance(each, torch.Tensor))
+        self._has_odd_layout = any(sorted(t.stride(), reverse=True) != list(t.stride()) for t in tensors)
         try:
             with isolated():
                 self._inputs = _fitted(examples, built.exported_program(method))
@@ -115,6 +118,11 @@ class Trial:
             remedy = "If the program is only slow, set PASSLENS_RUN_SECONDS to a longer time."
         elif "Missing operator" in text:
             remedy = "The runtime has no kernel for this operator. Use other operators, or link a kernel."
+        elif self._has_odd_layout:
+            remedy = (
+                "An example input is not laid out row by row, and the program keeps that layout. Try to export "
+                "with x.clone(memory_format=torch.contiguous_format) in its place."
+            )
         message = f"The runtime failed{culprits.where()}:\n{text}"
         return culprits.finding("runtime-failed", message, self._origin_of, remedy)
 
