@@ -21,6 +21,7 @@ add_library(passlens::engine ALIAS passlens_engine)
 target_include_directories(passlens_engine SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/schemas)
 add_dependencies(passlens_engine passlens_schemas)
 target_include_directories(passlens_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_definitions(passlens_engine PRIVATE PASSLENS_VERSION="${PROJECT_VERSION}")
 target_compile_features(passlens_engine PUBLIC cxx_std_20)
 target_link_libraries(passlens_engine
     PUBLIC fmt::fmt
