@@ -9,10 +9,14 @@ foreach(schema IN LISTS schemas)
     list(APPEND binaries ${binary})
 endforeach()
 
-# A program can be large, so it is read through generated code instead.
-set(program ${CMAKE_CURRENT_SOURCE_DIR}/programs/pte_program.fbs)
-add_custom_command(OUTPUT pte_program_generated.h DEPENDS ${program}
-    COMMAND ${FLATC} --cpp --scoped-enums -o ${CMAKE_CURRENT_BINARY_DIR} ${program})
+# Programs, their delegates and their profiles can be large, so they are read through generated code instead.
+file(GLOB programs CONFIGURE_DEPENDS programs/*.fbs)
+foreach(schema IN LISTS programs)
+    get_filename_component(name ${schema} NAME_WE)
+    add_custom_command(OUTPUT ${name}_generated.h DEPENDS ${schema}
+        COMMAND ${FLATC} --cpp --scoped-enums --reflect-names -o ${CMAKE_CURRENT_BINARY_DIR} ${schema})
+    list(APPEND headers ${name}_generated.h)
+endforeach()
 
-add_custom_target(passlens_schemas DEPENDS ${binaries} pte_program_generated.h)
+add_custom_target(passlens_schemas DEPENDS ${binaries} ${headers})
 set(PASSLENS_SCHEMAS ${binaries} PARENT_SCOPE)

@@ -9,6 +9,10 @@
 
 namespace passlens {
 
+/// Of a tensor, or of all tensors in a tuple. A size without an example value counts as `unknown`. Saturates.
+std::uint64_t elementCount(const Value& value, std::int64_t unknown = 0);
+std::uint64_t byteCount(const Value& value, std::int64_t unknown = 0);
+
 /// Whom a cost is charged to. The ids are those of the timeline.
 struct Payer {
     std::string name; ///< of `owner` if there is one, and otherwise of the call in the built program
@@ -32,7 +36,9 @@ struct TimeCosts {
     struct Event {
         std::string name;
         Duration time;
-        std::optional<Payer> payer; ///< for an event inside a delegate that is paired with a node for certain
+        /// For an event inside a delegate, if it is known for certain what the event measures.
+        std::optional<Payer> payer;
+        std::optional<NodeId> inner; ///< in the delegate's own graph
     };
     struct Instruction {
         std::uint32_t index = 0; ///< in the `.pte`

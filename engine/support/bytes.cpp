@@ -69,6 +69,20 @@ std::string Bytes::read() const
     return bytes;
 }
 
+std::string Bytes::readWithGaps() const
+{
+    if (isAtHand())
+        return read();
+    if (constexpr std::uint64_t most = 256 << 20; m_size > most)
+        throw Error("the recorded program has {} MiB in one piece, and the limit is {}", m_size >> 20, most >> 20);
+    std::string bytes(m_size, '\0');
+    for (const auto& [start, piece] : m_store->kept.pieces) {
+        if (start >= m_offset && start - m_offset < m_size)
+            piece.copy(&bytes[start - m_offset], m_size - (start - m_offset));
+    }
+    return bytes;
+}
+
 std::uint64_t Bytes::checksum() const
 {
     if (!isAtHand()) {

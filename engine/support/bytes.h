@@ -30,6 +30,8 @@ public:
     /// False where a recording left some of them out.
     bool isAtHand() const;
     std::string read() const;
+    /// Likewise, but with zeros for what a recording left out.
+    std::string readWithGaps() const;
     /// Equal for equal bytes of one kind of source. 0 where they were left out without one.
     std::uint64_t checksum() const;
 

@@ -12,13 +12,12 @@ struct OtherFile {
     std::string_view description;
 };
 
-constexpr std::string_view etDump =
-    "an ETDump, which holds the profile of a run and no graph. Open the .pte that ran, or its ETRecord";
+constexpr std::string_view etDump = "an ETDump, which `passlens-cli explain` opens";
 
 constexpr OtherFile otherFiles[] = {
     {{0, "version https://git-lfs"}, "a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it"},
     {{3, "\0ET"sv}, "an ExecuTorch program (.pte). `passlens-cli info` shows its delegates and their specs"},
-    {{4, "FT0"}, "an ExecuTorch data file (.ptd), which holds weights and no graph. Open the .pte that goes with it"},
+    {{4, "FT0"}, "an ExecuTorch data file (.ptd), which `passlens-cli explain` opens"},
     {{4, "ED0"}, etDump},
     {{8, "ED0"}, etDump}, // after its size, as the runtime writes it
     {{4, "BP0"}, "an ExecuTorch bundled program (.bpte), which `passlens-cli info` opens"},

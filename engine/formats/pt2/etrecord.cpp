@@ -3,9 +3,9 @@
 
 #include "engine/formats/pt2/etrecord.h"
 
-#include "engine/formats/pt2/source.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
+#include "engine/formats/pt2/edge_stage.h"
 
 #include <algorithm>
 #include <set>
@@ -16,23 +16,40 @@ namespace {
 constexpr std::string_view recordMarker = "ETRECORD_V0";
 constexpr std::size_t maxRecordedStages = 64;
 
-struct RecordSource : Source {
-    using Source::Source;
-
-    bool canSave() const override { return false; }
-    std::optional<Program> readGraph(const std::string& name) const override
-    {
-        std::optional<Program> found;
-        openStages(path, {model}, [&](const Stage& stage) { found = stage.name == name ? stage.program : found; });
-        return found;
-    }
-};
-
 struct RecordedGraph {
     const ZipMember* member;
     std::string stage;
     std::string method; ///< empty where the record does not say
 };
+
+/// The folder that holds the record, or empty. Nothing for any other archive.
+std::optional<std::string> rootOfRecord(const ZipArchive& archive)
+{
+    const auto marker = std::ranges::find(archive.members(), recordMarker,
+                                          [](const ZipMember& member) { return lastPart(member.name, '/'); });
+    return marker == archive.members().end()
+               ? std::nullopt
+               : std::optional(marker->name.substr(0, marker->name.size() - recordMarker.size()));
+}
+
+/// A member that is plain JSON, or the JSON `null` if the record lacks it.
+std::string tableText(const ZipArchive& archive, const std::string& name)
+{
+    const auto member = std::ranges::find(archive.members(), name, &ZipMember::name);
+    return member == archive.members().end() ? "null" : archive.read(*member, json::maxBytes, json::padding);
+}
+
+pte::Handles handlesOfMethod(const ZipArchive& archive, const std::string& root, const std::string& method)
+{
+    return aboutFile("debug_handle_map", [&] {
+        const json::Document handles(tableText(archive, root + "debug_handle_map"));
+        const json::Document delegates(tableText(archive, root + "delegate_map"));
+        const auto entry = [&](const json::Document& table) {
+            return table.root().isObject() ? table.root().find(method) : std::nullopt;
+        };
+        return pte::readHandles(entry(handles), entry(delegates));
+    });
+}
 
 std::vector<RecordedGraph> recordedGraphs(const ZipArchive& archive, std::string_view root)
 {
@@ -79,15 +96,25 @@ int placeInLowering(const Stage& stage)
 
 } // namespace
 
+std::optional<Program> RecordSource::readGraph(const std::string& name) const
+{
+    std::optional<Program> found;
+    openStages(path, {model}, [&](const Stage& stage) { found = stage.name == name ? stage.program : found; });
+    return found;
+}
+
+bool isEtRecord(const ZipArchive& archive)
+{
+    return rootOfRecord(archive).has_value();
+}
+
 bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, const OpenOptions& options,
                   const StageSink& sink)
 {
-    const auto marker = std::ranges::find(archive.members(), recordMarker,
-                                          [](const ZipMember& member) { return lastPart(member.name, '/'); });
-    if (marker == archive.members().end())
+    const std::optional<std::string> root = rootOfRecord(archive);
+    if (!root)
         return false;
-    std::vector<RecordedGraph> graphs =
-        recordedGraphs(archive, std::string_view(marker->name).substr(0, marker->name.size() - recordMarker.size()));
+    std::vector<RecordedGraph> graphs = recordedGraphs(archive, *root);
     if (graphs.empty())
         throw Error("this ETRecord holds no graph");
 
@@ -106,7 +133,7 @@ bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, 
         throw Error("this ETRecord has {} graphs of one method, and the limit is {}", graphs.size(), maxRecordedStages);
 
     std::vector<Stage> stages;
-    std::vector<std::shared_ptr<Source>> sources;
+    std::vector<std::shared_ptr<RecordSource>> sources;
     std::size_t bytesLeft = json::maxBytes;
     for (const RecordedGraph& graph : graphs) {
         std::string text = archive.read(*graph.member, bytesLeft, json::padding);
@@ -121,9 +148,19 @@ bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, 
             source->model = method;
             return stage;
         }));
+        if (stages.back().name == "edge_dialect_exported_program") {
+            RecordSource& edge = *sources.back();
+            edge.isEdge = true;
+            edge.handles = handlesOfMethod(archive, *root, method);
+            nameExportedNodes(*stages.back().program, trimmed(tableText(archive, *root + "export_graph_id")));
+            addVerdicts(stages.back(), edge);
+        }
     }
     std::ranges::stable_sort(stages, {}, placeInLowering);
+    const auto edge = std::ranges::find(sources, true, &RecordSource::isEdge);
     for (const auto& source : sources) {
+        if (edge != sources.end() && source != *edge)
+            source->partitions = (*edge)->partitions;
         for (const Stage& stage : stages)
             source->graphs.emplace_back(stage.name, stage.program->nodeCount());
     }

@@ -47,6 +47,8 @@ Origin OriginReader::read(json::Value metadata)
     }
     if (const auto stack = metadata.find("nn_module_stack"); stack && stack->isString())
         origin.module = readModules(*stack);
+    if (const auto handle = metadata.find("debug_handle"); handle && handle->isString())
+        origin.handle = numberIn<std::uint32_t>(handle->string()).value_or(0);
     return origin;
 }
 

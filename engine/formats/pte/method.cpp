@@ -24,7 +24,7 @@ public:
     {
     }
 
-    MethodGraph read(const Progress& progress) &&
+    Program read(const FindData& findData, const Progress& progress) &&
     {
         for (const wire::Chain* chain : m_budget.items(m_method.chains())) {
             const std::vector traces = m_budget.items(chain->traces());
@@ -38,25 +38,55 @@ public:
             m_slots.write(input,
                           m_slots.add({.op = Node::Op::Placeholder, .name = "input", .value = m_slots.valueOf(input)}));
         for (; m_now < m_instructions.size(); ++m_now) {
+            m_summary.firstNodes.push_back(static_cast<NodeId>(m_slots.nodeCount()));
             progress.report("Reading", m_now, m_instructions.size());
             m_origin = originOf(m_instructions[m_now].second);
             follow(*m_instructions[m_now].first);
         }
-        Sequence results{Sequence::Kind::Tuple};
+        m_summary.firstNodes.push_back(static_cast<NodeId>(m_slots.nodeCount()));
+ Sequence results{Sequence::Kind::Tuple};
         for (const std::int32_t output : m_budget.items(m_method.outputs()))
             results.items.push_back(m_slots.read(output));
         m_slots.add({.op = Node::Op::Output, .target = "output", .arguments = {{"", std::move(results)}}});
 
         m_summary.hasDynamicShapes = m_slots.hasDynamicShapes();
-        MethodGraph graph{std::move(m_slots).finish(), std::move(m_delegateCalls)};
-        m_summary.nodeCount = graph.program.nodeCount();
+        noteTensors(findData);
+        Program program = std::move(m_slots).finish();
+        m_summary.nodeCount = program.nodeCount();
         if (m_summary.nodeCount == 1)
-            m_summary.constant = joined(graph.program.nodes[0]->arguments[0].value.get<Sequence>()->items, ", ",
-                                        [&](const Argument& item) { return printArgument(graph.program, item); });
-        return graph;
+            m_summary.constant = joined(program.nodes[0]->arguments[0].value.get<Sequence>()->items, ", ",
+                                        [&](const Argument& item) { return printArgument(program, item); });
+        return program;
     }
 
 private:
+    static Placement placed(NodeId node, const wire::Address& address, std::uint64_t bytes)
+    {
+        return {node, address.arena() - 1, std::uint64_t{address.high()} << 32 | address.low(), bytes};
+    }
+
+    void noteTensors(const FindData& findData)
+    {
+        for (const auto& [position, node] : m_slots.writes()) {
+            const wire::Tensor* tensor = m_slots.tensor(position);
+            if (!tensor)
+                continue;
+            const ValuePtr value = m_slots.valueOf(position);
+            const std::uint64_t bytes = byteCount(*value);
+            if (tensor->address()) {
+                m_summary.placements.push_back(placed(node, *tensor->address(), bytes));
+                m_summary.placements.back().isBound = tensor->dynamism() != 0;
+            }
+            const bool isExternal = tensor->extras() && tensor->extras()->is_external();
+            if (isExternal || tensor->data() != 0) {
+                const std::string name = m_budget.text(tensor->extras() ? tensor->extras()->name() : nullptr);
+                m_summary.weights.push_back({.node = node, .value = value,
+                                             .bytes = isExternal ? Bytes() : findData(*tensor, bytes),
+                                             .key = isExternal ? name : "", .size = bytes, .name = name, .slot = position});
+            }
+        }
+    }
+
     void findLastUses()
     {
         const auto use = [this](const Positions& positions, std::size_t when) {
@@ -89,7 +119,8 @@ private:
     void follow(const wire::Instruction& instruction)
     {
         if (const auto* kernel = instruction.action_as_KernelCall()) {
-            callKernel(*kernel);
+            const NodeId node = callKernel(*kernel);
+ m_summary.calls.back().node = node;
         } else if (const auto* delegate = instruction.action_as_DelegateCall()) {
             callDelegate(*delegate);
         } else if (const auto* move = instruction.action_as_Move()) {
@@ -99,7 +130,8 @@ private:
                 node.arguments.push_back({"otherwise", *other, true});
             finishCall(std::move(node), {move->destination()});
         } else if (const auto* jump = instruction.action_as_JumpUnless()) {
-            Node node = call("control.jump_unless", {jump->condition()});
+            m_summary.hasJumps = true;
+ Node node = call("control.jump_unless", {jump->condition()});
             if (node.arguments.front().value == Argument(false))
                 node = call("control.jump", {});
             node.arguments.push_back({"to_instruction", jump->destination(), true});
@@ -138,22 +170,20 @@ private:
         return id;
     }
 
-    void callKernel(const wire::KernelCall& source)
+    NodeId callKernel(const wire::KernelCall& source)
     {
         const wire::Kernel& kernel = *itemAt(m_method.kernels(), source.kernel(), "operator");
         const std::string name = m_budget.text(kernel.name());
         const std::string overload = m_budget.text(kernel.overload());
-        m_summary.calls.push_back(overload.empty() ? name : name + "." + overload);
+        m_summary.calls.push_back({static_cast<std::uint32_t>(m_now), overload.empty() ? name : name + "." + overload});
         const std::size_t colons = name.find("::");
         const std::string target = fmt::format(
             "torch.ops.{}.{}", colons == std::string::npos ? name : std::string(name).replace(colons, 2, "."),
             overload.empty() ? "default" : overload);
 
         Positions inputs = m_budget.items(source.arguments());
-        if (inputs.empty()) {
-            finishCall(call(target, {}), {});
-            return;
-        }
+        if (inputs.empty())
+ return finishCall(call(target, {}), {});
         if (name == "executorch_prim::et_copy_index") // fills its first argument, and does not list a result
             std::rotate(inputs.begin(), inputs.begin() + 1, inputs.end());
         const std::optional<Positions> list = m_slots.listedTensors(inputs.back());
@@ -168,7 +198,7 @@ private:
                 break;
             inputs.pop_back();
         }
-        finishCall(call(target, inputs), results, list.has_value());
+        return finishCall(call(target, inputs), results, list.has_value());
     }
 
     /// Whether a delegate's argument is an output, given that the next one is. Outputs get consecutive new slots.
@@ -189,7 +219,7 @@ private:
         itemAt(m_method.delegates(), source.delegate(), "delegate");
         const Delegate& delegate = m_summary.delegates[source.delegate()];
         m_budget.spend(delegate.backend.size());
-        m_summary.calls.push_back("delegate:" + delegate.backend);
+        
 
         const Positions arguments = m_budget.items(source.arguments());
         auto firstOutput = arguments.end() - (arguments.empty() ? 0 : 1);
@@ -208,8 +238,14 @@ private:
         }
         if (!specs.items.empty())
             node.arguments.push_back({"compile_specs", std::move(specs), true});
-        m_delegateCalls.push_back(
-            {finishCall(std::move(node), {firstOutput, arguments.end()}), static_cast<std::size_t>(source.delegate())});
+        const NodeId id = finishCall(std::move(node), {firstOutput, arguments.end()});
+        m_summary.calls.push_back({static_cast<std::uint32_t>(m_now), delegate.backend, id, source.delegate()});
+        for (const wire::Scratch* scratch : m_budget.items(source.scratch())) {
+            if (scratch->address()) {
+                m_summary.placements.push_back(placed(id, *scratch->address(), scratch->size()));
+                m_summary.placements.back().isScratch = true;
+            }
+        }
     }
 
     const wire::Method& m_method;
@@ -221,14 +257,15 @@ private:
     Origin m_origin;
     std::map<std::int64_t, std::size_t> m_lastUses; ///< by slot, the last instruction that names it
     std::set<NodeId> m_read; ///< the nodes that have a user so far
-    std::vector<DelegateCall> m_delegateCalls;
+    
 };
 
 } // namespace
 
-MethodGraph readMethod(const wire::Method& method, Method& summary, Budget& budget, const Progress& progress)
+Program readMethod(const wire::Method& method, Method& summary, const FindData& findData, Budget& budget,
+                   const Progress& progress)
 {
-    return MethodReader(method, summary, budget).read(progress);
+    return MethodReader(method, summary, budget).read(findData, progress);
 }
 
 } // namespace passlens::pte

@@ -5,12 +5,12 @@
 
 namespace passlens::pte {
 
-struct MethodGraph {
-    Program program; ///< without a source
-    std::vector<DelegateCall> delegateCalls;
-};
+/// Gives the bytes of a tensor that the program stores.
+using FindData = std::function<Bytes(const wire::Tensor& tensor, std::uint64_t size)>;
 
-/// Follows a method's instructions. `summary` must have its delegates, and gets its calls and its count of nodes.
-MethodGraph readMethod(const wire::Method& method, Method& summary, Budget& budget, const Progress& progress);
+/// Follows a method's instructions, and gives its graph without a source. `summary` must have its delegates and its
+/// arenas, and gets the rest.
+Program readMethod(const wire::Method& method, Method& summary, const FindData& findData, Budget& budget,
+                   const Progress& progress);
 
 } // namespace passlens::pte

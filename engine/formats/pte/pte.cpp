@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace passlens::pte {
 namespace {
 
-json::Text delegateJson(const Delegate& delegate)
+json::Text delegateJson(const Delegate& delegate, const delegates::Inside* inside)
 {
     json::Object raw;
     json::Object decoded;
@@ -18,13 +19,14 @@ json::Text delegateJson(const Delegate& delegate)
         raw.add(spec.key, hexText(spec.bytes));
         decoded.add(spec.key, spec.options.empty() ? spec.text : json::Text::verbatim(spec.text));
     }
-    return json::Object{{"backend", delegate.backend},
+    json::Object report{{"backend", delegate.backend},
                         {"size", delegate.code.size()},
                         {"chipset", delegate.chipsets.empty() ? json::Text() : delegate.chipsets.front()},
                         {"chipsets", delegate.chipsets},
                         {"warnings", warnings},
                         {"specs", raw},
                         {"decoded_specs", decoded}};
+ return inside ? report.add("operators", inside->operators) : report;
 }
 
 void addSpecs(const Delegate& delegate, std::vector<Fact>& facts)
@@ -50,20 +52,68 @@ std::uint64_t Method::plannedBytes() const
     return std::accumulate(arenas.begin(), arenas.end(), std::uint64_t{0});
 }
 
+const Method& Source::method() const
+{
+    return *std::ranges::find(methods, model, &Method::name);
+}
+
+const Delegate* Source::delegateOf(NodeId call) const
+{
+    const Method& own = method();
+    const auto found = std::ranges::lower_bound(own.calls, call, {}, &Call::node);
+    return found != own.calls.end() && found->node == call && found->delegate ? &own.delegates[*found->delegate] : nullptr;
+}
+
+const delegates::Inside* Source::insideOf(const Delegate& delegate) const
+{
+    return opener->open(delegate.backend, delegate.code).inside.get();
+}
+
+std::vector<const delegates::Inside*> Source::cheapInsides(const Method& method) const
+{
+    constexpr std::uint64_t mostBytes = 64 << 20;
+    std::uint64_t left = mostBytes / methods.size();
+    std::vector<const delegates::Inside*> insides;
+    for (const Delegate& delegate : method.delegates) {
+        const std::uint64_t bytes = delegates::Opener::bytesToRead(delegate.backend, delegate.code).value_or(UINT64_MAX);
+        insides.push_back(bytes <= left ? insideOf(delegate) : nullptr);
+        left -= bytes <= left ? bytes : 0;
+    }
+    return insides;
+}
+
 std::optional<Program> Source::readGraph(const std::string& name) const
 {
-    return name == "main" ? std::nullopt : std::optional(openProgram(path, {name}));
+    const auto call = delegateCalls.find(name);
+    if (call == delegateCalls.end() || std::ranges::count(models, name) > 0)
+        return name == "main" ? std::nullopt : std::optional(openProgram(path, {name}));
+    return readInside(call->second, name);
+}
+
+Program Source::readInside(NodeId call, const std::string& name) const
+{
+    const Delegate& delegate = *delegateOf(call);
+    const auto& [inside, problem] = opener->open(delegate.backend, delegate.code);
+    if (!inside)
+        throw Error("{}: {} cannot be opened: {}", path.string(), name, problem);
+    const auto own = std::make_shared<passlens::Source>();
+    own->path = path;
+    own->format = "delegate";
+    own->producer = fmt::format("{} in {}: {}", name, model, delegate.title());
+    Program program = inside->program;
+    program.source = own;
+    return program;
 }
 
 std::vector<Fact> Source::facts(std::optional<NodeId> node) const
 {
     std::vector<Fact> found;
     if (node) {
-        if (const auto call = std::ranges::find(delegateCalls, *node, &DelegateCall::node);
-            call != delegateCalls.end()) {
-            const Delegate& delegate = std::ranges::find(methods, model, &Method::name)->delegates[call->delegate];
-            found.push_back({"Delegate", delegate.title()});
-            addSpecs(delegate, found);
+        if (const Delegate* delegate = delegateOf(*node)) {
+            const auto& [inside, problem] = opener->open(delegate->backend, delegate->code);
+            found.push_back({"Delegate", delegate->title()});
+            addSpecs(*delegate, found);
+            found.push_back({"Inside", inside ? delegates::summaryOf(*inside) : "Not shown: " + problem});
         }
         return found;
     }
@@ -91,26 +141,42 @@ std::vector<Fact> Source::facts(std::optional<NodeId> node) const
 std::map<std::string, std::uint64_t> Source::weightChecksums() const
 {
     std::uint64_t sum = 0;
-    for (const Bytes& each : constants)
-        sum += each.size() > 0 ? each.checksum() : 0;
+    std::set<std::uint64_t> seen;
+    const auto add = [&](const Bytes& data) {
+        if (data.size() > 0 && seen.insert(data.offset()).second)
+            sum += data.checksum();
+    };
+    std::ranges::for_each(constants, add);
+    for (const auto& [key, data] : namedData)
+        add(data);
+    for (const Method& each : methods) {
+        for (const Delegate& delegate : each.delegates) {
+            if (const delegates::Inside* inside = insideOf(delegate)) {
+                for (const Weight& weight : inside->weights) // a key is a hash of data that may be in a .ptd
+                    weight.key.empty() ? add(weight.bytes) : void(sum += std::hash<std::string>()(weight.key));
+            }
+        }
+    }
     return {{"", sum}};
 }
 
 std::string Source::contentsOf(NodeId call) const
 {
-    const auto found = std::ranges::find(delegateCalls, call, &DelegateCall::node);
-    return found == delegateCalls.end()
-               ? ""
-               : std::to_string(
-                     std::ranges::find(methods, model, &Method::name)->delegates[found->delegate].code.checksum());
+    const Delegate* delegate = delegateOf(call);
+    if (const delegates::Inside* inside = delegate ? insideOf(*delegate) : nullptr)
+        return inside->fingerprint();
+    const std::uint64_t sum = delegate ? delegate->code.checksum() : 0;
+    return delegate && (sum != 0 || delegate->code.isAtHand()) ? std::to_string(sum) : "";
 }
 
 void Source::addFacts(json::Object& report) const
 {
+    const auto called = [](const Call& call) { return (call.delegate ? "delegate:" : "") + call.name; };
+    const auto described = [this](const Delegate& delegate) { return delegateJson(delegate, insideOf(delegate)); };
     json::Object all;
     for (const Method& method : methods)
-        all.add(method.name, json::Object{{"calls", method.calls},
-                                          {"delegates", json::array(method.delegates, delegateJson)},
+        all.add(method.name, json::Object{{"calls", json::array(method.calls, called)},
+                                          {"delegates", json::array(method.delegates, described)},
                                           {"planned_memory", method.arenas},
                                           {"dynamic_shapes", method.hasDynamicShapes}});
     report.add("methods", all).add("weight_bytes", constantBytes);

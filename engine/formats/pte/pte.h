@@ -1,7 +1,8 @@
 #pragma once
 
 #include "engine/formats/open.h"
-#include "engine/support/bytes.h"
+#include "engine/formats/delegates/inside.h"
+#include "engine/graph/costs.h"
 
 namespace passlens {
 namespace pte {
@@ -32,37 +33,67 @@ struct Delegate {
     std::string title() const;
 };
 
+/// The planned memory of a tensor that a node yields.
+struct Placement {
+    NodeId node{};
+    std::uint32_t arena = 0; ///< its place in Method::arenas. It may be out of range.
+    std::uint64_t offset = 0;
+    std::uint64_t bytes = 0;
+    bool isBound = false; ///< its sizes are upper bounds
+    bool isScratch = false; ///< it is no tensor, but what the node's delegate works in
+};
+
+/// Its ids are those of the method's own graph.
 struct Method {
     std::string name;
     std::size_t nodeCount = 0; ///< of its graph
-    std::vector<std::string> calls; ///< in order: "aten::relu.out", "delegate:QnnBackend"
+    std::vector<Call> calls; ///< in order
+    std::vector<NodeId> firstNodes; ///< by instruction, the lowest id that it made. One more entry ends the last.
+    std::vector<Placement> placements;
+    std::vector<Weight> weights;
     std::vector<Delegate> delegates;
     std::vector<std::uint64_t> arenas; ///< the bytes of each block of memory that the runtime must be given
     std::string constant; ///< what it returns, if it does nothing but return numbers or text
     bool hasDynamicShapes = false; ///< the sizes of such tensors are their upper bounds
+ bool hasJumps = false;
 
     std::uint64_t plannedBytes() const;
-};
-
-struct DelegateCall {
-    NodeId node;
-    std::size_t delegate = 0; ///< its place in Method::delegates
 };
 
 /// What a built program holds besides the graph of the one method that was read, which is `model`.
 struct Source : passlens::Source {
     std::vector<Method> methods; ///< in the order of `models`
-    std::vector<DelegateCall> delegateCalls; ///< of the method that was read, in order
-    std::vector<Bytes> constants; ///< weights in the file, outside the delegates' code
-    std::uint64_t constantBytes = 0;
+    Bytes whole; ///< the file, which for a bundled program is more than `file`
+    Bytes file;
+    Bytes flatBuffer;
+    std::vector<Bytes> constants; ///< each tensor that is stored for kernels, with the padding after it
+    std::map<std::string, Bytes> namedData;
+    std::uint64_t constantBytes = 0; ///< of those two together
+    std::shared_ptr<delegates::Opener> opener;
+ std::map<std::string, NodeId> delegateCalls; ///< of the method that was read, by name
+
+    const Method& method() const;
+    /// Null unless the node calls a delegate.
+    const Delegate* delegateOf(NodeId call) const;
+    /// Read when it is first asked for. Null if the backend is closed to us or its code is damaged.
+    const delegates::Inside* insideOf(const Delegate& delegate) const;
+/// Likewise for all delegates of a method, but also null for those that would make opening the file slow, because
+/// their weights are inside their graph.
+std::vector<const delegates::Inside*> cheapInsides(const Method& method) const;
+/// The graph inside the delegate that a node of this name calls. Throws Error if it cannot be opened.
+Program readInside(NodeId call, const std::string& name) const;
 
     std::map<std::string, std::uint64_t> weightChecksums() const override;
     std::string contentsOf(NodeId call) const override;
 
+    /// A method, or what is inside the delegate whose call has this name.
     std::optional<Program> readGraph(const std::string& name) const override;
     std::vector<Fact> facts(std::optional<NodeId> node) const override;
     void addFacts(json::Object& report) const override;
 };
+
+/// The graph of one method, with a Source of the kind above. `path` is what the bytes were read from.
+Program readProgram(const Bytes& whole, const std::filesystem::path& path, const OpenOptions& options);
 
 } // namespace pte
 

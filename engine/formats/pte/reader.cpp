@@ -54,17 +54,6 @@ Extent readExtent(const Bytes& file)
     return {flatbuffers::ReadScalar<std::uint64_t>(&start[16]), flatbuffers::ReadScalar<std::uint64_t>(&start[24])};
 }
 
-const wire::Program& verified(const std::string& bytes)
-{
-    constexpr flatbuffers::uoffset_t maxDepth = 16;
-    const std::size_t maxTables = std::min(bytes.size(), Budget::maximum) / 4;
-    flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), maxDepth,
-                                   maxTables);
-    if (!wire::VerifyProgramBuffer(verifier))
-        throw Error("the program is damaged or cut short: its FlatBuffer does not verify");
-    return *wire::GetProgram(bytes.data());
-}
-
 bool isPrintable(std::string_view bytes)
 {
     return json::isUtf8(bytes) && std::ranges::none_of(bytes, [](unsigned char byte) {
@@ -91,21 +80,27 @@ public:
             m_segments.push_back(segment->size() == 0 ? Bytes() : rest.part(segment->offset(), segment->size()));
     }
 
-    void countConstants()
+    void findConstants()
     {
         for (const wire::Blob* blob : m_budget.items(m_program.inline_constants()))
             m_source.constants.push_back(bytesOf(*blob));
-        std::set<std::uint32_t> segments;
-        std::vector parts = m_budget.items(m_program.initial_states());
-        parts.push_back(m_program.constants());
-        for (const wire::SegmentParts* part : parts) {
-            if (part && sizeOf(part->offsets()) > 1) // the first stands for no data
-                segments.insert(part->segment());
+        std::vector lists = m_budget.items(m_program.initial_states());
+        lists.push_back(m_program.constants());
+        for (const wire::SegmentParts* list : lists) {
+            std::vector offsets = m_budget.items(list ? list->offsets() : nullptr);
+            if (offsets.size() < 2) // the first stands for no data
+                continue;
+            const Bytes& all = segment(list->segment());
+            offsets.push_back(all.size());
+            std::ranges::sort(offsets);
+            for (std::size_t i = 1; i + 1 < offsets.size(); ++i)
+                m_source.constants.push_back(all.part(offsets[i], offsets[i + 1] - offsets[i]));
         }
-        for (const wire::NamedSegment* named : m_budget.items(m_program.named_segments()))
-            segments.insert(named->segment());
-        for (const std::uint32_t index : segments)
-            m_source.constants.push_back(segment(index));
+        std::set<std::uint32_t> counted;
+        for (const wire::NamedSegment* named : m_budget.items(m_program.named_segments())) {
+            const Bytes& data = m_source.namedData[m_budget.text(named->name())] = segment(named->segment());
+            m_source.constantBytes += counted.insert(named->segment()).second ? data.size() : 0;
+        }
         for (const Bytes& each : m_source.constants)
             m_source.constantBytes += each.size();
     }
@@ -126,12 +121,15 @@ public:
             const std::vector<std::int64_t> arenas = m_budget.items(methods[i]->arenas());
             if (!arenas.empty())
                 summary.arenas.assign(arenas.begin() + 1, arenas.end());
-            if (MethodGraph graph = readMethod(*methods[i], summary, m_budget, options.progress); i == chosen) {
-                result = std::move(graph.program);
-                m_source.delegateCalls = std::move(graph.delegateCalls);
-                for (const DelegateCall& call : m_source.delegateCalls) {
-                    const Delegate& delegate = summary.delegates[call.delegate];
+            const FindData findData = [this](const wire::Tensor& tensor, std::uint64_t size) { return dataOf(tensor, size); };
+            if (Program graph = readMethod(*methods[i], summary, findData, m_budget, options.progress); i == chosen) {
+                result = std::move(graph);
+                for (const Call& call : summary.calls) {
+                    if (!call.delegate)
+                        continue;
+                    const Delegate& delegate = summary.delegates[*call.delegate];
                     m_source.partitions.push_back({delegate.backend, call.node, delegate.target, delegate.chipsets});
+                    m_source.delegateCalls[result.node(call.node).name] = call.node;
                 }
             }
             m_source.graphs.emplace_back(summary.name, summary.nodeCount);
@@ -146,11 +144,23 @@ private:
         return m_segments[index];
     }
 
-    Bytes bytesOf(const wire::Blob& blob) const
+    Bytes bytesOf(const wire::Blob& blob) const { return pte::bytesOf(blob.bytes(), m_flatBuffer, m_file); }
+
+    /// Empty where the file does not hold what the tensor refers to. The graph is of use all the same.
+    Bytes dataOf(const wire::Tensor& tensor, std::uint64_t size) const
     {
-        return blob.bytes() ? m_file.part(reinterpret_cast<const char*>(blob.bytes()->data()) - m_flatBuffer.data(),
-                                          blob.bytes()->size())
-                            : Bytes();
+        const std::uint64_t state = tensor.extras() ? tensor.extras()->initial_segment() : 0;
+        const wire::SegmentParts* list = tensor.address() && state < sizeOf(m_program.initial_states())
+                                             ? m_program.initial_states()->Get(state)
+                                             : m_program.constants();
+        if (list && tensor.data() < sizeOf(list->offsets())) {
+            const Bytes& all = segment(list->segment());
+            const std::uint64_t offset = std::min(Budget::itemOf(*list->offsets(), tensor.data()), all.size());
+            return all.part(offset, std::min(size, all.size() - offset));
+        }
+        return tensor.data() < sizeOf(m_program.inline_constants())
+                   ? bytesOf(*m_program.inline_constants()->Get(tensor.data()))
+                   : Bytes();
     }
 
     /// Without a wish it is "forward", or else the first that does more than give a constant.
@@ -228,33 +238,43 @@ private:
 
 } // namespace
 
+Program readProgram(const Bytes& whole, const std::filesystem::path& path, const OpenOptions& options)
+{
+    options.progress.report("Reading", 0);
+    const Bytes file = whole.holdsAt(4, "BP0") ? unbundled(whole) : whole;
+    const Extent extent = readExtent(file);
+    if (extent.programSize > file.size())
+        throw Error("the program is cut short: it should have at least {} bytes, and has {}", extent.programSize,
+                    file.size());
+    if (extent.programSize >= FLATBUFFERS_MAX_BUFFER_SIZE)
+        throw Error("the program is damaged: a FlatBuffer cannot be 2 GiB or more");
+
+    const auto source = std::make_shared<Source>();
+    source->path = std::filesystem::absolute(path);
+    source->format = "pte";
+    source->holdsInstructions = true;
+    source->producer = fmt::format("ExecuTorch, format {}", wire::ProgramIdentifier());
+    source->whole = whole;
+    source->file = file;
+    source->flatBuffer = file.part(0, extent.programSize);
+    source->opener = std::make_shared<delegates::Opener>(file.size());
+    const std::string bytes = source->flatBuffer.readWithGaps();
+    const auto* root = verifiedRoot<wire::Program>(bytes);
+    if (!root)
+        throw Error("the program is damaged or cut short: its FlatBuffer does not verify");
+    ProgramReader reader(*root, bytes, file, *source);
+    reader.findSegments(extent.segmentBase);
+    reader.findConstants();
+    Program program = reader.readMethods(options);
+    program.source = source;
+    return program;
+}
+
 } // namespace pte
 
 void readPte(const std::filesystem::path& path, const OpenOptions& options, const StageSink& sink)
 {
-    options.progress.report("Reading", 0);
-    const Bytes whole(path);
-    const Bytes file = whole.holdsAt(4, "BP0") ? pte::unbundled(whole) : whole;
-    const std::uint64_t fileSize = file.size();
-    const pte::Extent extent = pte::readExtent(file);
-    if (extent.programSize > fileSize)
-        throw Error("the program is cut short: it should have at least {} bytes, and has {}", extent.programSize,
-                    fileSize);
-    if (extent.programSize >= FLATBUFFERS_MAX_BUFFER_SIZE)
-        throw Error("the program is damaged: a FlatBuffer cannot be 2 GiB or more");
-    const std::string bytes = file.part(0, extent.programSize).read();
-
-    const auto source = std::make_shared<pte::Source>();
-    source->path = std::filesystem::absolute(path);
-    source->format = "pte";
-    source->holdsInstructions = true;
-    source->producer = fmt::format("ExecuTorch, format {}", pte::wire::ProgramIdentifier());
-    pte::ProgramReader reader(pte::verified(bytes), bytes, file, *source);
-    reader.findSegments(extent.segmentBase);
-    reader.countConstants();
-    Program program = reader.readMethods(options);
-    program.source = source;
-    sink({path.filename().string(), std::move(program)});
+    sink({path.filename().string(), pte::readProgram(Bytes(path), path, options)});
 }
 
 } // namespace passlens

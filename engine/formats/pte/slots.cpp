@@ -1,30 +1,16 @@
 #include "engine/formats/pte/slots.h"
 
 #include <cctype>
-#include <numeric>
 
 namespace passlens::pte {
 namespace {
-
-/// From c10::ScalarType. The quantized and bit types have no number in a `.pt2`, and so no DType.
-DType dtypeOf(int scalarType)
-{
-    constexpr int boolean = 11;
-    if (scalarType >= 0 && scalarType <= boolean)
-        return static_cast<DType>(scalarType + 1);
-    static const std::map<int, DType> later = {
-        {15, DType::BFloat16},       {23, DType::Float8E5M2}, {24, DType::Float8E4M3FN}, {25, DType::Float8E5M2FNUZ},
-        {26, DType::Float8E4M3FNUZ}, {27, DType::UInt16},     {28, DType::UInt32},       {29, DType::UInt64}};
-    const auto found = later.find(scalarType);
-    return found == later.end() ? DType::Unknown : found->second;
-}
 
 Value tensorValue(const wire::Tensor& tensor, Budget& budget)
 {
     constexpr std::size_t maxRank = 256; // the most that dim_order can name
     if (sizeOf(tensor.sizes()) > maxRank)
         throw Error("the program is damaged: a tensor has {} dimensions", sizeOf(tensor.sizes()));
-    Value value{Value::Kind::Tensor, dtypeOf(tensor.dtype())};
+    Value value{Value::Kind::Tensor, dtypeOfScalarType(tensor.dtype())};
     for (const std::int32_t size : budget.items(tensor.sizes()))
         value.shape.push_back({size});
     value.strides.resize(value.shape.size());
@@ -40,12 +26,6 @@ Value tensorValue(const wire::Tensor& tensor, Budget& budget)
     if (const wire::TensorExtras* extras = tensor.extras(); extras && extras->device() != 0)
         value.device = fmt::format("{}:{}", extras->device() == 1 ? "cuda" : "unknown", int{extras->device_index()});
     return value;
-}
-
-std::uint64_t elementCount(const Value& value)
-{
-    return std::accumulate(value.shape.begin(), value.shape.end(), std::uint64_t{1},
-                           [](std::uint64_t count, const Size& size) { return count * size.value; });
 }
 
 } // namespace
@@ -84,6 +64,7 @@ void Slots::write(std::int64_t position, NodeId node)
     if (const wire::Tensor* stored = tensor(position); stored && stored->address())
         m_occupants[{stored->address()->arena(), stored->address()->high(), stored->address()->low()}] = position;
     m_writers[position] = node;
+    m_writes.push_back({position, node});
 }
 
 ValuePtr Slots::valueOf(std::int64_t position)
@@ -166,12 +147,6 @@ Argument Slots::read(std::int64_t position)
     if (const std::optional<NodeId> node = writer(position))
         return *node;
     const wire::Slot& source = slot(position);
-    const auto literals = [this]<typename As>(const auto* values, As) {
-        std::vector<Argument> items;
-        for (const auto value : m_budget.items(values))
-            items.emplace_back(static_cast<As>(value));
-        return Argument::list(std::move(items));
-    };
     if (const auto* stored = source.content_as_Tensor())
         return addUnwritten(position, *stored);
     if (const auto* integer = source.content_as_Integer())
@@ -189,9 +164,9 @@ Argument Slots::read(std::int64_t position)
     if (const auto* list = source.content_as_SparseTensorList())
         return readList(list->positions(), true);
     if (const auto* list = source.content_as_RealList())
-        return literals(list->values(), double());
+        return m_budget.list<double>(list->values());
     if (const auto* list = source.content_as_BooleanList())
-        return literals(list->values(), bool());
+        return m_budget.list<bool>(list->values());
     if (source.content_type() > wire::Content::MAX)
         return Constant{Constant::Kind::Object, fmt::format("<value of type {}>", indexOf(source.content_type()))};
     return {};

@@ -29,6 +29,14 @@ public:
     /// The slot last written of those with a tensor's address, dtype and number of elements.
     std::optional<std::int64_t> sameMemory(std::int64_t position);
 
+    struct Write {
+        std::int64_t position = 0;
+        NodeId node;
+    };
+    /// All so far, in order. A weight or a view counts as written when it is first read.
+    const std::vector<Write>& writes() const { return m_writes; }
+    std::size_t nodeCount() const { return m_program.nodes.size(); }
+
     bool hasDynamicShapes() const { return m_hasDynamicShapes; }
     Program finish() &&;
 
@@ -48,6 +56,7 @@ private:
     Names m_names;
     std::vector<std::optional<NodeId>> m_writers; ///< by position
     std::vector<ValuePtr> m_values; ///< by position, once they are needed
+    std::vector<Write> m_writes;
     std::map<Memory, std::int64_t> m_occupants;
     bool m_hasDynamicShapes = false;
 };

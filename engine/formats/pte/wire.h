@@ -1,6 +1,9 @@
 #pragma once
 
+#include "engine/graph/costs.h"
+#include "engine/support/bytes.h"
 #include "engine/support/error.h"
+#include "engine/graph/argument.h"
 
 #include <pte_program_generated.h>
 
@@ -14,6 +17,26 @@ std::size_t sizeOf(const flatbuffers::Vector<T>* items)
 {
     return items ? items->size() : 0;
 }
+
+/// The root table of a FlatBuffer whose offset stands at `start`, or null unless all of it verifies.
+template <typename Root>
+const Root* verifiedRoot(std::string_view bytes, std::size_t start = 0)
+{
+    constexpr flatbuffers::uoffset_t maxDepth = 16;
+    constexpr std::size_t mostTables = 32 << 20;
+    if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+        return nullptr;
+    flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size(), maxDepth,
+                                   std::min(bytes.size() / 4, mostTables));
+    const std::size_t offset = verifier.VerifyOffset(start);
+    const auto* root = offset == 0 ? nullptr : reinterpret_cast<const Root*>(bytes.data() + start + offset);
+    return root && root->Verify(verifier) ? root : nullptr;
+}
+
+/// Where a vector's bytes are in `file`, given that `buffer` was read from the start of `file`.
+Bytes bytesOf(const flatbuffers::Vector<std::uint8_t>* vector, std::string_view buffer, const Bytes& file);
+/// From c10::ScalarType. The quantized and bit types have no number in a `.pt2`, and so no DType.
+DType dtypeOfScalarType(int scalarType);
 
 /// Throws Error if there is no such item.
 template <typename T>
@@ -59,8 +82,26 @@ public:
         return result;
     }
 
-private:
-    /// The verifier checks that a vector is aligned to 4 bytes, whatever its items.
+/// A contiguous tensor.
+    template <typename T>
+    ValuePtr tensor(DType dtype, const flatbuffers::Vector<T>* sizes)
+    {
+        spend(32 + 16 * sizeOf(sizes));
+        const std::vector<T> given = items(sizes);
+        return Value::tensor(dtype, std::vector<std::int64_t>(given.begin(), given.end()));
+    }
+
+    /// A list of numbers, each as an `As`.
+    template <typename As, typename T>
+    Argument list(const flatbuffers::Vector<T>* values)
+    {
+        std::vector<Argument> all;
+        for (const auto value : items(values))
+            all.emplace_back(static_cast<As>(value));
+        return Argument::list(std::move(all));
+    }
+
+/// The verifier checks that a vector is aligned to 4 bytes, whatever its items.
     template <typename T>
     static auto itemOf(const flatbuffers::Vector<T>& vector, std::size_t position)
     {
@@ -73,7 +114,8 @@ private:
         }
     }
 
-    std::size_t m_left;
+    private:
+ std::size_t m_left;
 };
 
 } // namespace passlens::pte

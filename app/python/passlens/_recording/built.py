@@ -1,0 +1,115 @@
+"""What a recording keeps of a built program: the structure of its files, and never a weight.
+
+The programs read these pieces with the readers of a real .pte and .ptd. A weight is only a gap with a checksum.
+"""
+
+import base64
+import hashlib
+import json
+import struct
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from torch import fx
+
+OriginOf = Callable[[str, fx.Node], str | None]
+
+_GRAPH_HEADERS = (b"XH00", b"VH00")  # of the delegates whose graph is apart from their weights
+
+
+def line(manager: Any, tracks: dict[str, str], origin_of: OriginOf) -> str:
+    """The `built` line for an ExecutorchProgramManager. `tracks` gives the track of each method."""
+    delegates = [each.data for each in manager.executorch_program.backend_delegate_data]
+    methods = {
+        name: {
+            "track": track,
+            "handles": manager.debug_handle_map.get(name, {}),
+            "delegates": manager.delegate_map.get(name, {}),
+            "origins": _origins(manager.exported_program(name).graph_module, name, origin_of),
+        }
+        for name, track in tracks.items()
+    }
+    data = {
+        name.removesuffix(".ptd") + ".ptd": _skeleton(content, [], _data_index_size)
+        for name, content in (getattr(manager, "_tensor_data", None) or {}).items()
+    }
+    built = _skeleton(manager._pte_data, delegates, _program_size) | {"methods": methods, "data": data}
+    return json.dumps({"built": built}, separators=(",", ":"), default=list)
+
+
+def etdump_line(data: bytes, method: str) -> str:
+    return json.dumps({"etdump": base64.b64encode(data).decode(), "method": method}, separators=(",", ":"))
+
+
+def _origins(module: fx.GraphModule, method: str, origin_of: OriginOf) -> dict[int, dict[str, str]]:
+    """For each debug handle inside a delegate, the model's nodes that it stands for, each with an edge operator."""
+    found: dict[int, dict[str, str]] = {}
+    for child in module.modules():
+        original = getattr(child, "original_module", None)
+        for node in original.graph.nodes if original is not None else ():
+            handle = node.meta.get("debug_handle")
+            operator = getattr(node.target, "__name__", "")
+            if handle and node.op == "call_function" and operator != "getitem" and (origin := origin_of(method, node)):
+                found.setdefault(handle, {}).setdefault(origin, operator)
+    return found
+
+
+def _program_size(start: bytes, size: int) -> int:
+    return int(struct.unpack_from("<Q", start, 16)[0]) if start[8:12] == b"eh00" else size
+
+
+def _data_index_size(start: bytes, _: int) -> int:
+    return int(sum(struct.unpack_from("<QQ", start, 16)))
+
+
+def _graph_size(code: bytes | memoryview) -> int:
+    """How much of a delegate's code comes before its weights, or 0 if that is not known."""
+    if len(code) < 30 or bytes(code[4:8]) not in _GRAPH_HEADERS:
+        return 0
+    offset, size, weights_offset, weights_size = struct.unpack_from("<IIIQ", code, 10)
+    return int(offset + size) if weights_size == 0 or weights_offset >= offset + size else 0
+
+
+def _buffers(content: Any) -> Iterator[tuple[int, memoryview]]:
+    """A file is assembled from one buffer for each tensor and delegate. Taking it whole would copy all weights."""
+    offset = 0
+    for buffer in getattr(content, "_buffers", None) or [bytes(content)]:
+        view = memoryview(buffer if isinstance(buffer, bytes | bytearray | memoryview) else bytes(buffer)).cast("B")
+        yield offset, view
+        offset += len(view)
+
+
+def _skeleton(content: Any, delegates: list[bytes], index_size: Callable[[bytes, int], int]) -> dict[str, Any]:
+    pieces: dict[int, bytes | memoryview] = {}
+    checksums: dict[int, int] = {}
+
+    def leave_out(offset: int, part: memoryview) -> None:
+        if size := _graph_size(part):
+            pieces[offset] = bytes(part[:size])
+        elif len(part):
+            checksums[offset] = int.from_bytes(hashlib.sha256(part).digest()[:6], "little") | 1
+
+    index = b""
+    index_end = len(content)
+    for offset, buffer in _buffers(content):
+        if offset == 0:
+            index_end = index_size(bytes(buffer[:48]), len(content))
+        inside = max(index_end - offset, 0)
+        index += buffer[:inside]
+        leave_out(offset + inside, buffer[inside:])
+
+    # Unless they were given segments of their own, the delegates are inside the FlatBuffer, with their weights.
+    gaps = []
+    for code in set(delegates):
+        needle = struct.pack("<I", len(code)) + code if 0 < len(code) < len(index) else None
+        start = index.find(needle) if needle else -1
+        while needle and start >= 0:
+            gaps.append((start + 4, start + len(needle)))
+            start = index.find(needle, start + len(needle))
+    kept_from = 0
+    for start, end in [*sorted(gaps), (len(index), len(index))]:
+        pieces[kept_from] = index[kept_from:start]
+        leave_out(start, memoryview(index)[start:end])
+        kept_from = end
+    encoded = {offset: base64.b64encode(piece).decode() for offset, piece in sorted(pieces.items()) if piece}
+    return {"size": len(content), "pieces": encoded, "checksums": checksums}

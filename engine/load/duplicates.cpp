@@ -1,0 +1,96 @@
+#include "engine/load/accounts.h"
+#include "engine/support/text.h"
+
+#include <algorithm>
+
+namespace passlens {
+namespace {
+
+using Copies = std::vector<std::size_t>; // places in FileSize::parts
+
+/// Divides each group by a key, and keeps those that still have several weights. A key of 0 equals no other.
+template <typename KeyOf>
+std::vector<Copies> divided(const std::vector<Copies>& groups, const KeyOf& keyOf)
+{
+    std::vector<Copies> result;
+    for (const Copies& group : groups) {
+        std::map<std::uint64_t, Copies> parts;
+        for (const std::size_t place : group)
+            parts[keyOf(place)].push_back(place);
+        for (auto& [key, part] : parts) {
+            if (key != 0 && part.size() > 1)
+                result.push_back(std::move(part));
+        }
+    }
+    return result;
+}
+
+std::uint64_t hashOfSamples(const Bytes& bytes)
+{
+    constexpr std::uint64_t length = 256;
+    std::string samples;
+    for (const std::uint64_t third : {0, 1, 2})
+        samples += bytes.part((bytes.size() - length) / 2 * third, length).read();
+    return std::hash<std::string>()(samples) | 1;
+}
+
+Finding findingFor(const Storage& storage, const Copies& copies, bool areEqual, NodeId otherwise)
+{
+    const auto part = [&](std::size_t place) -> const FileSize::Part& { return storage.size.parts[place]; };
+    const auto isInDelegate = [&](std::size_t place) { return part(place).kind == FileSize::Kind::DelegateWeight; };
+    const auto where = [&](std::size_t place) {
+        const std::string& reader = part(place).payer.name;
+        return fmt::format("for {}{}", isInDelegate(place) ? "a delegate" : "a kernel", reader.empty() ? "" : " (" + reader + ")");
+    };
+    std::uint64_t wasted = 0;
+    for (const std::size_t place : std::span(copies).subspan(1))
+        wasted += part(place).bytes;
+    const auto named = std::ranges::find_if(copies, [&](std::size_t place) { return storage.isNamed[place]; });
+    const auto onCpu = std::ranges::find_if_not(copies, isInDelegate);
+    const std::size_t blamed = onCpu == copies.end() ? copies.back() : *onCpu;
+    Finding finding{"duplicate-weight", wasted >= storage.size.bytes / 10 || wasted >= 16 << 20 ? Severity::Warning : Severity::Note,
+                    part(blamed).payer.best().value_or(otherwise),
+                    fmt::format("{} is stored {}{}: {}. That adds {} to a total of {}.",
+                                named != copies.end() ? part(*named).name : trimmed("A weight " + part(blamed).value->text()),
+                                copies.size() == 2 ? "twice" : fmt::format("{} times", copies.size()), areEqual ? "" : ", in different forms",
+                                elided(joined(copies, " and ", where), 200), sizeText(wasted), sizeText(storage.size.bytes))};
+    finding.remedy = onCpu != copies.end() && std::ranges::any_of(copies, isInDelegate)
+                         ? "A kernel and a delegate cannot share a weight. Quantize the copies, or run all of its readers in the same place."
+                         : "Let all of its readers take the weight in the same layout and dtype, so that one copy serves them.";
+    return finding;
+}
+
+} // namespace
+
+std::vector<Finding> findDuplicateWeights(const Storage& storage, NodeId otherwise)
+{
+    constexpr std::uint64_t smallest = 4096;
+    Copies large;
+    for (std::size_t place = 0; place < storage.bytes.size(); ++place) {
+        if (storage.bytes[place].size() >= std::max(smallest, std::min<std::uint64_t>(storage.size.bytes / 100, 1 << 20)))
+            large.push_back(place);
+    }
+    std::vector<Copies> equal = divided({large}, [&](std::size_t place) { return storage.bytes[place].size(); });
+    equal = divided(equal, [&](std::size_t place) { return storage.bytes[place].isAtHand() ? hashOfSamples(storage.bytes[place]) : 1; });
+    equal = divided(equal, [&](std::size_t place) { return storage.bytes[place].checksum(); });
+    std::ranges::sort(equal);
+
+    std::vector<Finding> findings;
+    std::vector<bool> isReported(storage.bytes.size());
+    for (const Copies& copies : equal) {
+        findings.push_back(findingFor(storage, copies, true, otherwise));
+        for (const std::size_t place : copies)
+            isReported[place] = true;
+    }
+    // A backend may have transposed or quantized its copy. Only a reader in the model tells for certain what it is.
+    std::vector<Copies> sameName = divided({large}, [&](std::size_t place) {
+        const FileSize::Part& part = storage.size.parts[place];
+        return storage.isNamed[place] && part.payer.owner && !isReported[place] ? std::hash<std::string>()(part.name) | 1 : 0;
+    });
+    std::ranges::sort(sameName);
+    for (const Copies& copies : sameName)
+        findings.push_back(findingFor(storage, copies, false, otherwise));
+    return findings;
+}
+
+} // namespace passlens

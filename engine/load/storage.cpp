@@ -1,0 +1,142 @@
+#include "engine/load/accounts.h"
+#include "engine/load/stored_weights.h"
+#include "engine/support/text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+namespace passlens {
+namespace {
+
+/// Hands out each byte of one file once, to the first part that claims it. So inner parts claim before outer ones.
+class Ledger {
+public:
+    Ledger(std::string file, Storage& storage)
+        : m_file(std::move(file))
+        , m_storage(storage)
+    {
+    }
+
+    /// A stretch that only pads a part that is known already starts where that part starts.
+    bool isStartTaken(const Bytes& bytes) const
+    {
+        const auto after = m_taken.upper_bound(bytes.offset());
+        return after != m_taken.begin() && std::prev(after)->second > bytes.offset();
+    }
+
+    void claim(const Bytes& bytes, FileSize::Part part, bool isNamed = false)
+    {
+        std::uint64_t begin = bytes.offset();
+        std::uint64_t end = begin + bytes.size();
+        std::uint64_t before = 0;
+        auto next = m_taken.upper_bound(begin);
+        for (next = isStartTaken(bytes) ? std::prev(next) : next; next != m_taken.end() && next->first < end; next = m_taken.erase(next)) {
+            before += next->second - next->first;
+            begin = std::min(begin, next->first);
+            end = std::max(end, next->second);
+        }
+        if (end > begin)
+            m_taken[begin] = end;
+        part.bytes = end - begin - before;
+        part.file = m_file;
+        if (part.bytes == 0)
+            return;
+        const bool isWeight = part.kind == FileSize::Kind::Weight || part.kind == FileSize::Kind::DelegateWeight;
+        m_storage.bytes.push_back(isWeight && part.bytes == bytes.size() ? bytes : Bytes());
+        m_storage.isNamed.push_back(isNamed);
+        m_storage.size.bytes += part.bytes;
+        m_storage.size.parts.push_back(std::move(part));
+    }
+
+    void claim(const Bytes& bytes, const StoredWeight& stored)
+    {
+        claim(bytes, {stored.name, stored.delegate ? FileSize::Kind::DelegateWeight : FileSize::Kind::Weight, 0, "", stored.weight->value, stored.reader},
+              stored.isNamed);
+    }
+
+private:
+    std::string m_file;
+    Storage& m_storage;
+    std::map<std::uint64_t, std::uint64_t> m_taken; ///< from the start of a stretch to its end
+};
+
+void claimProgram(const Companions& all, const Links& links, const std::vector<StoredWeight>& weights, Storage& storage)
+{
+    using enum FileSize::Kind;
+    const pte::Source& source = *all.built();
+    Ledger ledger("", storage);
+    for (const StoredWeight& stored : weights) {
+        const auto named = stored.weight->key.empty() ? source.namedData.end() : source.namedData.find(stored.weight->key);
+        ledger.claim(named == source.namedData.end() ? stored.weight->bytes : named->second, stored);
+    }
+    for (const Bytes& constant : source.constants) {
+        if (!ledger.isStartTaken(constant))
+            ledger.claim(constant, {"a weight that no instruction reads", Weight});
+    }
+    for (const auto& [key, bytes] : source.namedData)
+        ledger.claim(bytes, {key, NamedData});
+    for (const pte::Call& call : all.calls()) {
+        if (const Payer& payer = links.payerOf(call.node); call.delegate)
+            ledger.claim(source.method().delegates[*call.delegate].code,
+                         {.name = fmt::format("{} at instruction {}", call.name, call.instruction), .kind = Delegate, .payer = payer});
+    }
+    for (const pte::Method& method : source.methods) {
+        for (const pte::Delegate& delegate : method.delegates)
+            ledger.claim(delegate.code, {fmt::format("{} in {}", delegate.backend, method.name), Delegate});
+    }
+    ledger.claim(source.flatBuffer, {"instructions and tables", Code});
+    ledger.claim(source.file, {"padding", Padding});
+    ledger.claim(source.whole, {"test cases", TestData});
+}
+
+void claimData(const ptd::Source& file, std::map<std::string_view, const StoredWeight*>& wanted, Storage& storage)
+{
+    Ledger ledger(file.path.filename().string(), storage);
+    for (const pte::Weight& item : file.items) {
+        if (const auto found = wanted.find(item.key); found != wanted.end()) {
+            ledger.claim(item.bytes, *found->second);
+            wanted.erase(found);
+        }
+    }
+    for (const pte::Weight& item : file.items)
+        ledger.claim(item.bytes, {item.key, item.value->isTensor() ? FileSize::Kind::Weight : FileSize::Kind::NamedData, 0, "", item.value});
+    ledger.claim(file.index, {"index", FileSize::Kind::Code});
+    ledger.claim(file.file, {"padding", FileSize::Kind::Padding});
+}
+
+} // namespace
+
+Storage storageOf(const Companions& all, const Links* links)
+{
+    Storage found;
+    const std::vector<StoredWeight> weights = all.program ? storedWeights(all, *links) : std::vector<StoredWeight>();
+    std::map<std::string_view, const StoredWeight*> elsewhere;
+    for (const StoredWeight& stored : weights) {
+        if (!stored.weight->key.empty() && !all.built()->namedData.contains(stored.weight->key))
+            elsewhere.emplace(stored.weight->key, &stored);
+    }
+    if (all.program)
+        claimProgram(all, *links, weights, found);
+    for (const Program& file : all.data)
+        claimData(static_cast<const ptd::Source&>(*file.source), elsewhere, found);
+
+    std::vector<std::size_t> order(found.size.parts.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return found.size.parts[place].bytes; });
+    Storage sorted{{found.size.bytes}};
+    for (const std::size_t place : order) {
+        sorted.size.parts.push_back(std::move(found.size.parts[place]));
+        sorted.bytes.push_back(found.bytes[place]);
+        sorted.isNamed.push_back(found.isNamed[place]);
+    }
+    std::uint64_t missing = 0;
+    for (const auto& [key, stored] : elsewhere)
+        missing += stored->weight->size;
+    if (!elsewhere.empty())
+        sorted.size.notes.push_back(fmt::format("Not counted: {} of {} in a .ptd file that was not given.",
+                                                counted(elsewhere.size(), "weight"), sizeText(missing)));
+    return sorted;
+}
+
+} // namespace passlens
