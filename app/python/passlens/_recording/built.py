@@ -74,9 +74,9 @@ def _buffers(content: Any) -> Iterator[tuple[int, memoryview]]:
     """A file is assembled from one buffer for each tensor and delegate. Taking it whole would copy all weights."""
     offset = 0
     for buffer in getattr(content, "_buffers", None) or [bytes(content)]:
-        view = memoryview(buffer if isinstance(buffer, bytes | bytearray | memoryview) else bytes(buffer)).cast("B")
-        yield offset, view
-        offset += len(view)
+        if isinstance(buffer, bytes):  # any other is a large blob that is still on disk
+            yield offset, memoryview(buffer)
+        offset += len(buffer)
 
 
 def _skeleton(content: Any, delegates: list[bytes], index_size: Callable[[bytes, int], int]) -> dict[str, Any]:
