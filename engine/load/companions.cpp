@@ -6,6 +6,7 @@
 #include "engine/load/runs.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace passlens {
 namespace {

@@ -1,6 +1,7 @@
 #include "engine/load/emitted.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace passlens {
 namespace {

@@ -19,7 +19,8 @@ NodesByName nodesByName(const Program& program)
 
 bool isQuantization(std::string_view operatorName)
 {
-    return operatorName.find("quantize_") != std::string_view::npos || operatorName.find("qparams") != std::string_view::npos;
+    return operatorName.find("quantize_") != std::string_view::npos
+           || operatorName.find("qparams") != std::string_view::npos;
 }
 
 } // namespace
@@ -61,7 +62,7 @@ Links::Links(const Companions& all)
 
 const std::string& Links::nameOf(NodeId owner) const
 {
- return (m_model.find(owner) ? m_model : m_all.timeline.everything).node(owner).name;
+    return (m_model.find(owner) ? m_model : m_all.timeline.everything).node(owner).name;
 }
 
 std::optional<NodeId> Links::modelNode(const std::string* name) const
@@ -73,7 +74,12 @@ std::optional<NodeId> Links::modelNode(const std::string* name) const
 void Links::linkRecordedGraph(const Program& last)
 {
     const auto link = [&](NodeId own, NodeId recorded) {
-        m_payers[indexOf(own)] = {last.node(recorded).name, recorded, modelNode(last.node(recorded).origin.exported.get())};
+        const Node& node = last.node(recorded);
+        const std::vector<Lineage>& lineage = m_all.timeline.lineage;
+        std::optional<NodeId> owner =
+            indexOf(recorded) < lineage.size() ? lineage[indexOf(recorded)].root : std::nullopt;
+        m_payers[indexOf(own)] = {node.name, recorded,
+                                  owner && m_model.find(*owner) && !node.isDelegate() ? owner : std::nullopt};
     };
     const std::vector nodes = alignCalls(last, m_all.instructions(), m_all.calls());
     for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -109,15 +115,18 @@ void Links::linkEdgeGraph()
     // Without the export, or without `from_node`, the edge nodes stand for the model's.
     const Timeline& timeline = m_all.timeline;
     const auto pass = std::ranges::find(timeline.passes, "edge_dialect_exported_program", &PassRun::name);
-    const Program edge = pass == timeline.passes.end() ? timeline.initial : timeline.after(pass - timeline.passes.begin());
+    const Program edge =
+        pass == timeline.passes.end() ? timeline.initial : timeline.after(pass - timeline.passes.begin());
     const NodesByName edgeNodes = nodesByName(edge);
     const auto ownerOf = [&](const Node& node) {
         const auto own = node.graph == GraphId::Top ? edgeNodes.find(node.name) : edgeNodes.end();
-        const std::optional<NodeId> owner = pass == timeline.passes.end() ? std::nullopt : modelNode(node.origin.exported.get());
+        const std::optional<NodeId> owner =
+            pass == timeline.passes.end() ? std::nullopt : modelNode(node.origin.exported.get());
         return owner || own == edgeNodes.end() ? owner : std::optional(own->second);
     };
     for (const NodePtr& node : m_all.edge->nodes) {
-        if (const std::optional<NodeId> owner = node->origin.handle != 0 && !node->calls(getItemTarget) ? ownerOf(*node) : std::nullopt)
+        if (const std::optional<NodeId> owner =
+                node->origin.handle != 0 && !node->calls(getItemTarget) ? ownerOf(*node) : std::nullopt)
             m_holders[node->origin.handle].push_back({*owner, isQuantization(node->operatorName())});
     }
     const std::vector<const Node*> nodes = edgeNodesOfCalls(m_all);

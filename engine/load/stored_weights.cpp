@@ -3,6 +3,7 @@
 #include "engine/load/weight_names.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace passlens {
 namespace {

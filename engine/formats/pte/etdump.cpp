@@ -6,6 +6,7 @@
 #include "engine/support/text.h"
 
 #include <etdump_generated.h>
+#include <utility>
 
 namespace passlens {
 
