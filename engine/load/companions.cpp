@@ -96,18 +96,18 @@ private:
     /// The first file with graphs gives the timeline. Any later one only has to agree with it.
     void readGraphs(FileKind kind)
     {
-        const bool isLeader = !m_model;
-        OpenOptions options{m_options.model, m_options.progress};
-        if (m_all.program || !isLeader)
-            options.model = kind == FileKind::EtRecord && m_all.program ? m_all.built()->model : "";
-        bool isFirst = true;
-        openStages(m_files[kind], options, [&](Stage stage) {
-            if (std::exchange(isFirst, false)) {
-                isLeader ? void(m_model = stage.program) : requireSameModel(*m_model, *stage.program);
-                stage.isOtherFile = true;
-            }
-            if (!isLeader)
-                return;
+        if (m_model) {
+            const bool hasMethod = kind == FileKind::EtRecord && m_all.program;
+            std::optional<Program> first;
+            openStages(m_files[kind], {hasMethod ? m_all.built()->model : "", m_options.progress},
+                       [&](const Stage& stage) { first = first ? first : stage.program; });
+            return requireSameModel(*m_model, *first);
+        }
+        const std::string model = !m_all.program ? m_options.model : kind == FileKind::EtRecord ? m_all.built()->model : "";
+        openStages(m_files[kind], {model, m_options.progress}, [&](Stage stage) {
+            stage.isOtherFile = !m_model;
+            if (!m_model)
+                m_model = stage.program;
             const auto* record = stage.program ? dynamic_cast<const pt2::RecordSource*>(stage.program->source.get()) : nullptr;
             if (record && record->isEdge) {
                 m_all.edge = stage.program;
