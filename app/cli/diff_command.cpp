@@ -3,8 +3,9 @@
 #include "engine/diff/behaviour.h"
 #include "engine/diff/chain.h"
 #include "engine/diff/changes.h"
-#include "engine/formats/open.h"
 #include "engine/support/error.h"
+#include "engine/load/load.h"
+#include "engine/report/cost_outcomes.h"
 
 #include <algorithm>
 #include <array>
@@ -15,6 +16,7 @@ namespace {
 
 struct DiffRequest : Input, ReportFlag {
     std::string otherFile;
+ std::vector<std::string> profiles;
     bool countsWeights = false;
     bool json = false;
 };
@@ -158,6 +160,27 @@ std::vector<std::string_view> notCompared(const Program& before, const Program& 
     return topics;
 }
 
+/// For two programs, ETRecords or recordings.
+std::vector<Outcome> outcomesFor(const DiffRequest& request, const Source& before, const Source& after)
+{
+    const auto mayBeLowered = [](const Source& source) {
+        return source.format == "pte" || source.format == "recording" || source.format == "etrecord";
+    };
+    const bool areKnown = !request.otherFile.empty() && mayBeLowered(before) && mayBeLowered(after);
+    if (!request.profiles.empty() && (request.profiles.size() != 2 || !areKnown))
+        throw Error("--times takes two ETDumps, one for each of two programs, ETRecords or recordings");
+    if (!areKnown)
+        return {};
+    const auto load = [&](const std::string& file, std::size_t side) {
+        std::vector<std::filesystem::path> files{file};
+        if (!request.profiles.empty())
+            files.emplace_back(request.profiles[side]);
+        ProgressLine line;
+        return loadModel(files, {request.model, line.progress(), millisecondsPerTick(request.timeUnit.empty() ? "ns" : request.timeUnit)});
+    };
+    return outcomesOf(load(request.file, 0), load(request.otherFile, 1));
+}
+
 int runDiff(const DiffRequest& request)
 {
     const auto [before, after] = stagesToCompare(request);
@@ -177,13 +200,18 @@ int runDiff(const DiffRequest& request)
         throw Error("--weights needs two .pt2 files from similar versions of PyTorch, or two .pte files");
     const std::vector<std::string> others = otherMethodsThatDiffer(request, *before.program->source, source);
     const std::vector<std::string_view> skipped = notCompared(*before.program, *after.program, weights);
+    const std::vector<Outcome> outcomes = outcomesFor(request, *before.program->source, source);
     if (request.json) {
+        if (!outcomes.empty())
+            report.add("outcomes", outcomesJson(outcomes));
         report.add("weights", weights.isKnown ? weights.differing : json::Text())
             .add("other_methods", others)
             .add("not_compared", skipped);
         printJson(addSteps(report, *timeline, timeline->steps.size()));
     } else {
-        timeline->steps.empty() ? say(others.empty() ? "The graphs are the same, apart from names and order."
+        if (!outcomes.empty())
+ say(outcomesText(outcomes));
+ timeline->steps.empty() ? say(others.empty() ? "The graphs are the same, apart from names and order."
                                                      : source.model + " is the same in both.")
                                 : printSteps(*timeline, timeline->steps.size());
         std::ranges::for_each(others, say);
@@ -203,7 +231,9 @@ Usage diffCommand()
     static DiffRequest given;
     const Usage::Options own = {
         {{}, "OTHER", "The later graph. Without it, the first and last graphs in FILE", &given.otherFile},
-        {{"--weights"}, "", "Also count weights and constants that differ", &given.countsWeights}};
+        {{"--weights"}, "", "Also count weights and constants that differ", &given.countsWeights},
+        {{"--times"}, "A,B", "An ETDump for each of the two, to compare their times", &given.profiles},
+        {{"--time-unit"}, "UNIT", "The ETDumps' clock: ns, us, ms, s, or a rate such as 400MHz", &given.timeUnit}};
     return {"diff", "Compare two graphs by structure, whatever their nodes are called",
             given.fileOptions() + own + given.options() + jsonOption(given.json), [] { return runDiff(given); }};
 }

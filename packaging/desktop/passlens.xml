@@ -15,6 +15,22 @@
       <match type="string" offset="4" value="ET12"/>
     </magic>
   </mime-type>
+  <mime-type type="application/x-executorch-data">
+    <comment>ExecuTorch data file</comment>
+    <icon name="passlens"/>
+    <glob pattern="*.ptd"/>
+    <magic priority="50">
+      <match type="string" offset="4" value="FT01FH01"/>
+    </magic>
+  </mime-type>
+  <mime-type type="application/x-executorch-profile">
+    <comment>ExecuTorch ETDump</comment>
+    <icon name="passlens"/>
+    <glob pattern="*.etdp"/>
+    <magic priority="50">
+      <match type="string" offset="8" value="ED00"/>
+    </magic>
+  </mime-type>
   <mime-type type="application/x-executorch-record">
     <comment>ExecuTorch ETRecord</comment>
     <sub-class-of type="application/zip"/>

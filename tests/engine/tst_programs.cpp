@@ -97,14 +97,14 @@ private Q_SLOTS:
     {
         const Program program = openProgram(sample("enn-E9955.pte"));
         const pte::Source& source = sourceOf(program);
-        QCOMPARE(source.delegateCalls.size(), 2);
+        QCOMPARE(source.partitions.size(), 2);
         for (const Partition& partition : source.partitions) {
             QCOMPARE(program.node(*partition.call).target, "delegate.EnnBackend");
             QCOMPARE(partition.target + " " + joined(partition.chipsets), "enn E9955");
         }
         const Node& between = program.node(nodeNamed(program, "sigmoid_out"));
         QCOMPARE(between.operatorName(), "aten.sigmoid.out");
-        QCOMPARE(between.arguments, (std::vector<NamedArgument>{{"", source.delegateCalls[0].node}}));
+        QCOMPARE(between.arguments, (std::vector<NamedArgument>{{"", *source.partitions[0].call}}));
     }
 
     void aDamagedSpecIsOnlyAWarning()
@@ -177,7 +177,7 @@ private Q_SLOTS:
     void saysWhatHoldsNoGraph()
     {
         using namespace std::string_literals;
-        VERIFY_CONTAINS(errorOf([] { openBytes("\x44\0\0\0FT01FH01"s); }), "(.ptd)");
+        VERIFY_CONTAINS(errorOf([] { openBytes("\x44\0\0\0FT01FH01"s); }), "cut short");
         VERIFY_CONTAINS(errorOf([] { openBytes("\x0c\x09\0\0\x08\0\0\0ED00"s); }), "ETDump");
         VERIFY_CONTAINS(errorOf([] { openProgram(sourcePath("tests/data/specs/qnn-SM8650-fp16.bin")); }),
                         "a Qualcomm compile spec");

@@ -15,6 +15,10 @@
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 #include "engine/support/json.h"
+#include "engine/graph/costs.h"
+#include "engine/report/cost_sections.h"
+
+#include <cmath>
 
 namespace fs = std::filesystem;
 
@@ -56,6 +60,41 @@ void show(const TimelinePtr& timeline)
     require(json::isUtf8(htmlReport(timeline, std::min<std::size_t>(end, 1), "title")), "a report is UTF-8");
 }
 
+/// Every moment and every byte counts once, whatever the files say.
+void showCosts(const std::vector<fs::path>& files, const Timeline& timeline)
+{
+    json::Object report;
+    addCostSections(report, timeline);
+    timeline.initial.source->addFacts(report);
+    require(accepts([&] { json::Document(report.str()); }), "the costs are JSON");
+    require(json::isUtf8(costSections(timeline)), "the costs are UTF-8");
+    if (!timeline.costs)
+        return;
+    const Costs& costs = *timeline.costs;
+    if (costs.time) {
+        double sum = 0;
+        for (const TimeCosts::Node& node : costs.time->nodes)
+            sum += node.time.mean;
+        require(std::abs(sum - costs.time->total.mean) <= 1e-6 * sum, "the times of the nodes add up");
+    }
+    if (costs.size && files.size() == 1 && timeline.initial.source->format != "recording")
+        require(costs.size->bytes == fs::file_size(files.front()), "the parts are the whole file");
+    if (!costs.delegates.empty())
+        accepts([&] { show(std::make_shared<const Timeline>(loadModel(files, {.delegate = costs.delegates.back().name}))); });
+}
+
+/// The file in the place of one of a sample's own.
+void exerciseWithCompanions(std::string_view reader, const fs::path& file)
+{
+    const fs::path samples = PASSLENS_SOURCE_DIR "/tests/data/programs";
+    const std::vector<fs::path> files = reader == "ptd"      ? std::vector{file, samples / "external.pte"}
+                                        : reader == "etdump" ? std::vector{file, samples / "xnnpack.pte"}
+                                                             : std::vector{file, samples / "xnnpack.etdp", samples / "xnnpack.etrecord"};
+    std::optional<Timeline> timeline;
+    if (accepts([&] { timeline = loadModel(files, {}); }))
+        showCosts(files, *timeline);
+}
+
 void exerciseModel(const fs::path& file, const fs::path& copy)
 {
     Pipeline everyPass;
@@ -67,6 +106,7 @@ void exerciseModel(const fs::path& file, const fs::path& copy)
     if (!accepts([&] { timeline = std::make_shared<const Timeline>(loadTimeline({file}, everyPass, {})); }))
         return;
     show(timeline);
+    showCosts({file}, *timeline);
     for (const Target& target : allTargets())
         accepts([&] { check(timeline->initial, {&target}).summary(); });
     if (timeline->steps.empty() || !accepts([&] { saveProgram(timeline->last(), copy); }))
@@ -107,6 +147,8 @@ void exercise(std::string_view reader, std::string_view bytes, const fs::path& s
     else
         saveFile(file, bytes);
     exerciseModel(file, scratchFolder / "copy");
+    if (reader == "pte" || reader == "ptd" || reader == "etdump")
+        exerciseWithCompanions(reader, file);
 }
 
 } // namespace passlens::test
