@@ -136,17 +136,17 @@ def test_dynamic_sizes_and_weights_in_another_file(call, tmp_path):
     assert "%c_layer_bias" in call("print", path).stdout
 
     manager.write_tensor_data_to_file(tmp_path)
-    assert "(.ptd)" in call("info", next(tmp_path.glob("*.ptd")), code=2).stderr
+    assert json.loads(call("info", next(tmp_path.glob("*.ptd")), "--json").stdout)["weights"] == 2
 
 
-def test_an_etdump_is_refused(call, tmp_path, devtools):
+def test_an_etdump_without_times_is_refused(call, tmp_path, devtools):
     from executorch.devtools.etdump.schema_flatcc import ETDumpFlatCC
     from executorch.devtools.etdump.serialize import serialize_to_etdump_flatcc
 
     dump = serialize_to_etdump_flatcc(ETDumpFlatCC(version=0, run_data=[]))
     for prefix in (b"", len(dump).to_bytes(4, "little")):
         (tmp_path / "run.etdp").write_bytes(prefix + dump)
-        assert "ETDump" in call("info", tmp_path / "run.etdp", code=2).stderr
+        assert "holds no times" in call("info", tmp_path / "run.etdp", code=2).stderr
 
 
 def test_a_record_is_a_sequence(call, tmp_path, devtools):
