@@ -35,7 +35,7 @@ public:
             m_all.profile = openProgram(m_files[FileKind::Profile], m_options);
         const bool isRecorded = has(FileKind::Recording);
         if (isRecorded)
-            readRecording();
+            readRecording(m_options.model);
         else
             readProgram(m_options.model);
         for (const FileKind kind : {FileKind::EtRecord, FileKind::Export, FileKind::Other}) {
@@ -63,11 +63,17 @@ private:
             m_all.program = open(ran);
     }
 
-    void readRecording()
+    void readRecording(const std::string& model)
     {
         const std::filesystem::path& file = m_files[FileKind::Recording];
-        openStages(file, m_options, [this](Stage stage) { m_chain.add(std::move(stage)); });
+        openStages(file, {model, m_options.progress}, [this](Stage stage) { m_chain.add(std::move(stage)); });
         m_all.timeline = std::move(m_chain).finish();
+        // Of several recorded models, a program or a profile can only be of one that was lowered.
+        if (const std::string lowered = m_all.timeline.initial.source->loweredModel;
+            model.empty() && !lowered.empty() && !m_all.timeline.loweredPass && (m_all.profile || has(FileKind::Program))) {
+            m_chain = {};
+            return readRecording(lowered);
+        }
         m_all.place = Companions::Place::RecordedLast;
         const std::string& track = m_all.timeline.initial.source->model;
         std::optional<pte::Kept> kept = aboutFile(file, [&] { return pte::readKept(file, track, m_options.progress); });
