@@ -91,10 +91,20 @@ def qnn() -> Facts:
     late = [each for each, is_active in manager.get_default_pass_activations() if is_active]
     early = manager.get_annotation_passes() + manager.get_export_passes()
 
+    removed = {"aten._assert_scalar.default"} & {op for each in late for op in rewritten_by(each)}
+    yield "removed", removed
+    # The passes name these only to put them in.
+    inserted = {"aten.to.dtype", "aten.reshape.default", "aten.unsqueeze.default"}
+
     def rewritten(passes: list[type]) -> set[str]:
         # The other passes annotate, and name many operators that they leave in place.
         kinds = ("Decompose", "Convert", "Lift", "Remove", "Replace")
-        return {op for each in passes if each.__name__.startswith(kinds) for op in rewritten_by(each)} - taken
+        return (
+            {op for each in passes if each.__name__.startswith(kinds) for op in rewritten_by(each)}
+            - taken
+            - inserted
+            - removed
+        )
 
     yield "rewritten", rewritten(early + late)
     # A scalar_tensor that a decomposition makes reaches the partitioner as a weight.

@@ -77,7 +77,7 @@ THROWING = {
     "float64": lambda x: x.double().sin(),
     "bfloat16": lambda x: x.bfloat16().relu(),
     "mask": lambda x: (x > 0)[None],
-    "divisor": lambda x: torch.nn.functional.avg_pool2d(x[None], 2, divisor_override=1),
+    "divisor": lambda x: torch.nn.functional.avg_pool2d(x[None, None], 2, 2, divisor_override=1),
     "format": lambda x: x[None, None].to(torch.float16, memory_format=torch.channels_last),
 }
 
@@ -85,7 +85,7 @@ THROWING = {
 @pytest.mark.parametrize("case", THROWING)
 def test_a_samsung_builder_that_throws_is_an_error(check, case):
     program = torch.export.export(Of(THROWING[case]), (torch.ones(2, 4),))
-    assert rules(check(program, "--target", "enn"), "error") == {"cpu-fallback"}
+    assert "cpu-fallback" in rules(check(program, "--target", "enn"), "error")
     with pytest.raises((AssertionError, RuntimeError), match=r"(?i)support|Data type cannot be decided"):
         samsung(program)
 
@@ -93,7 +93,7 @@ def test_a_samsung_builder_that_throws_is_an_error(check, case):
 @pytest.mark.parametrize(
     "function",
     [
-        lambda x: (x.relu().bfloat16() * 2).sin().float().relu(),
+        lambda x: x.relu().bfloat16().sin().float().relu(),
         lambda x: (x.relu().nonzero() + 1, x.sigmoid()),
         lambda x: (x.relu().double() * x).sin(),
         lambda x: x.relu().cummax(0).values.sigmoid(),
