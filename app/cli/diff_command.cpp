@@ -210,7 +210,7 @@ int runDiff(const DiffRequest& request)
         printJson(addSteps(report, *timeline, timeline->steps.size()));
     } else {
         if (!outcomes.empty())
- say(outcomesText(outcomes));
+ fmt::print("{}\n", withoutControls(outcomesText(outcomes)));
  timeline->steps.empty() ? say(others.empty() ? "The graphs are the same, apart from names and order."
                                                      : source.model + " is the same in both.")
                                 : printSteps(*timeline, timeline->steps.size());

@@ -2,7 +2,7 @@
 #include "app/cli/terminal.h"
 #include "engine/support/json_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

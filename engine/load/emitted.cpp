@@ -28,10 +28,22 @@ std::vector<const Node*> edgeNodesOfCalls(const Companions& all)
         firsts[(*node)->origin.handle] = node->get();
         waiting[{(*node)->origin.handle, pte::stemOf((*node)->operatorName())}].push_back(node->get());
     }
+    // The record has no handles for the instructions in branches and loops. Those keep the order of their nodes.
+    std::unordered_map<std::string_view, std::vector<const Node*>> nested;
+    const std::vector<NodeId> order = all.edge->executionOrder();
+    for (auto id = order.rbegin(); id != order.rend(); ++id) {
+        if (const Node& node = all.edge->node(*id); node.graph != GraphId::Top && node.isCall())
+            nested[pte::stemOf(node.operatorName())].push_back(&node);
+    }
     std::vector<const Node*> found;
     for (const pte::Call& call : all.calls()) {
         const auto known = all.handles.instructions.find(call.instruction);
         const Node*& node = found.emplace_back();
+        if (std::vector<const Node*>& next = nested[pte::stemOf(call.name)];
+            known == all.handles.instructions.end() && !next.empty() && !isRuntimeOperator(all.instructions().node(call.node))) {
+            node = next.back();
+            next.pop_back();
+        }
         if (call.delegate || known == all.handles.instructions.end() || known->second.handles.empty())
             continue;
         const std::uint32_t handle = known->second.handles.front();

@@ -59,7 +59,7 @@ void addMetrics(const Costs& costs, Timeline& timeline, NodeId output)
     MetricDraft memory("Memory", Metric::Unit::Bytes, Metric::Combine::Maximum);
     for (std::size_t i = 0; costs.memory && i < costs.memory->tensors.size(); ++i) {
         const MemoryPlan::Tensor& tensor = costs.memory->tensors[i];
-        memory.add(tensor.payer.node ? tensor.payer.node : tensor.payer.owner, tensor.bytes);
+        memory.add(tensor.payer.best(), tensor.bytes);
     }
     memory.addTo(timeline);
     MetricDraft size("Size", Metric::Unit::Bytes);

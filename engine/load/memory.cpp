@@ -6,10 +6,35 @@
 namespace passlens {
 namespace {
 
+/// By node: for a delegate's result, the model's node that computes it inside the delegate, if that is known.
+std::unordered_map<NodeId, Payer> payersOfResults(const Companions& all, const Links& links)
+{
+    std::unordered_map<NodeId, Payer> payers;
+    const std::vector insides = all.built()->cheapInsides(all.built()->method());
+    for (const pte::Call& call : all.calls()) {
+        const Program* inside = call.delegate && insides[*call.delegate] ? &insides[*call.delegate]->program : nullptr;
+        const Value& value = *all.program->node(call.node).value;
+        const Sequence* results = inside ? inside->node(inside->graph().nodes.back()).arguments[0].value.get<Sequence>() : nullptr;
+        if (!results || results->items.size() != (value.hasItems() ? value.items.size() : 1))
+            continue;
+        for (std::size_t i = 0; i < results->items.size(); ++i) {
+            const NodeId* id = results->items[i].get<NodeId>();
+            // Past the changes of layout and dtype that the backend added.
+            for (int steps = 0; id && steps < 4 && inside->node(*id).origin.handle == 0 && !inside->node(*id).arguments.empty(); ++steps)
+                id = inside->node(*id).arguments.front().value.get<NodeId>();
+            if (Payer payer = id ? links.payerInside(call, inside->node(*id)) : Payer(); payer.owner)
+                payers[static_cast<NodeId>(indexOf(call.node) + (value.hasItems() ? i + 1 : 0))] = std::move(payer);
+        }
+    }
+    return payers;
+}
+
 /// A `.pte` gives each tensor an address, and no lifetime. A tensor lives from the instruction that writes it to the
 /// last one that reads it, also through a view or after a change in place.
-std::vector<MemoryPlan::Tensor> plannedTensors(const Program& program, const pte::Method& method, const Links& links, std::uint32_t end)
+std::vector<MemoryPlan::Tensor> plannedTensors(const Companions& all, const Links& links, std::uint32_t end)
 {
+    const Program& program = *all.program;
+    const pte::Method& method = all.built()->method();
     const auto instructionOf = [&](std::size_t id) {
         const auto after = std::ranges::upper_bound(method.firstNodes, static_cast<NodeId>(id)) - method.firstNodes.begin();
         return static_cast<std::uint32_t>(std::clamp<std::int64_t>(after - 1, 0, end));
@@ -29,16 +54,19 @@ std::vector<MemoryPlan::Tensor> plannedTensors(const Program& program, const pte
         node.forEachInput([&](NodeId input) {
             const pte::Placement* other = places[indexOf(input)];
             const bool isSame = own && other && own->arena == other->arena && own->offset == other->offset;
-            const bool isView = isFirst && node.value->isTensor() && (node.calls("memory.view") || (!own && !node.isDelegate() && node.target.find("et_view") != std::string::npos));
+            // A move makes its result the very tensor that it reads. Its other input is from the branch that did not run.
+            const bool isView = isFirst && (node.calls("memory.view") || node.calls("control.move") || node.target.ends_with("et_view.default"));
             isAlias[id] = isAlias[id] || isSame || isView;
-            lastUses[indexOf(input)] = std::max(lastUses[indexOf(input)], isSame || isView || node.calls("control.move") ? lastUses[id] : instructionOf(id));
+            if (isFirst || !node.calls("control.move"))
+                lastUses[indexOf(input)] = std::max(lastUses[indexOf(input)], isSame || isView ? lastUses[id] : instructionOf(id));
             isFirst = false;
         });
     }
     std::map<std::pair<std::uint32_t, std::uint64_t>, int> tenants;
     for (const pte::Placement& place : method.placements)
         tenants[{place.arena, place.offset}] += isAlias[indexOf(place.node)] ? 0 : 1;
-    std::vector<MemoryPlan::Tensor> tensors;
+    const std::unordered_map<NodeId, Payer> results = payersOfResults(all, links);
+ std::vector<MemoryPlan::Tensor> tensors;
     for (const pte::Placement& place : method.placements) {
         const std::size_t id = indexOf(place.node);
         if ((isAlias[id] && !place.isScratch) || place.bytes == 0 || place.arena >= method.arenas.size() || place.bytes > method.arenas[place.arena]
@@ -46,7 +74,7 @@ std::vector<MemoryPlan::Tensor> plannedTensors(const Program& program, const pte
             continue;
         const Node& node = *program.nodes[id];
         const bool isState = node.isWeight() && tenants[{place.arena, place.offset}] == 1; // it lasts from run to run
-        tensors.push_back({links.payerOf(place.node), place.isScratch ? Value::none() : node.value, place.arena, place.offset, place.bytes,
+        tensors.push_back({results.contains(place.node) && !place.isScratch ? results.at(place.node) : links.payerOf(place.node), place.isScratch ? Value::none() : node.value, place.arena, place.offset, place.bytes,
                            isState ? 0 : instructionOf(id), isState ? end : place.isScratch ? instructionOf(id) : lastUses[id], place.isBound});
     }
     return tensors;
@@ -88,7 +116,7 @@ MemoryPlan memoryOf(const Companions& all, const Links& links)
 {
     const pte::Method& method = all.built()->method();
     MemoryPlan plan{method.arenas, method.plannedBytes(), std::max<std::uint32_t>(method.firstNodes.size() - 1, 1)};
-    plan.tensors = plannedTensors(*all.program, method, links, plan.instructionCount - 1);
+    plan.tensors = plannedTensors(all, links, plan.instructionCount - 1);
     std::vector<std::uint64_t> changes(plan.instructionCount + 1);
     for (const MemoryPlan::Tensor& tensor : plan.tensors) {
         changes[tensor.first] += tensor.bytes;

@@ -40,6 +40,8 @@ bool mayMeasure(const std::string& event, const std::string& node)
         {"globalaveragepooling", "globalavgpooling"},
         {"mean", "globalavgpooling"},
         {"divide", "div"},
+{"sine", "sin"},
+{"cosine", "cos"},
         {"square", "multiply"},
         {"copy", "reshape concatenate transpose slice"},
         {"reshape", "transpose"},

@@ -1,6 +1,6 @@
 #include "engine/support/file_kinds.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 namespace {

@@ -44,7 +44,7 @@ def make(folder):
     built = edge.to_executorch()
     built.save(str(folder / "llama.pte"))
     built.get_etrecord().save(str(folder / "llama.etrecord"))
-    loaded = Runtime.get().load_program(folder / "llama.pte", enable_etdump=True, debug_buffer_size=1 << 28)
+    loaded = Runtime.get().load_program(folder / "llama.pte", enable_etdump=True, debug_buffer_size=0)
     method = loaded.load_method("forward")
     for _ in range(RUNS):
         method.execute([tokens])

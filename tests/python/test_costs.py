@@ -76,7 +76,7 @@ def build(folder, programs, *, delegated=True, **config):
 
 
 def profile(folder, *runs):
-    program = Runtime.get().load_program(folder / "model.pte", enable_etdump=True, debug_buffer_size=1 << 24)
+    program = Runtime.get().load_program(folder / "model.pte", enable_etdump=True, debug_buffer_size=0)
     for method, x in runs:
         program.load_method(method).execute([x])
     program.write_etdump_result_to_file(str(folder / "run.etdp"), str(folder / "debug.bin"))

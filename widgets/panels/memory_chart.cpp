@@ -8,7 +8,7 @@
 #include <QPainter>
 #include <QToolTip>
 #include <cmath>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numeric>
 
 namespace passlens {

@@ -44,12 +44,12 @@ public:
             if (const xnn::Tensor* tensor = quantized ? quantized->tensor() : slot->content_as_Tensor())
                 m_tensors[tensor->id()] = {tensor, quantized, m_draft.budget.tensor(xnnDtype(tensor->dtype()), tensor->sizes())};
         }
-        for (const std::uint32_t id : m_draft.budget.items(m_graph.inputs()))
+        for (const std::uint32_t id : inOrderOfCall(m_graph.inputs()))
             argument(id);
         for (const xnn::Call* call : m_draft.budget.items(m_graph.calls()))
             readCall(*call);
         std::vector<Argument> results;
-        for (const std::uint32_t id : m_draft.budget.items(m_graph.outputs()))
+        for (const std::uint32_t id : inOrderOfCall(m_graph.outputs()))
             results.push_back(argument(id));
         m_draft.addOutput(std::move(results));
     }
@@ -61,6 +61,14 @@ private:
         ValuePtr value;
         bool isPlaceholder = false;
     };
+
+    /// The graph lists its inputs and outputs in the order in which its nodes use them.
+    std::vector<std::uint32_t> inOrderOfCall(const flatbuffers::Vector<std::uint32_t>* listed)
+    {
+        std::vector<std::uint32_t> ids = m_draft.budget.items(listed);
+        std::ranges::stable_sort(ids, {}, [this](std::uint32_t id) { return m_tensors.contains(id) ? m_tensors[id].plain->external_id() : 0; });
+        return ids;
+    }
 
     pte::Weight constant(std::uint32_t index, ValuePtr value)
     {
