@@ -73,11 +73,21 @@ void requireSameModel(const Program& model, const Program& later)
         refuse(fmt::format("the first takes {}, and the second takes {}", text(ours), text(theirs)));
     if (!mayBeSame(lastOutput(model), lastOutput(later)))
         refuse(fmt::format("the first returns {}, and the second returns {}", lastOutput(model).text(), lastOutput(later).text()));
-    const std::set known = weightSizes(model);
-    const std::set stored = weightSizes(later);
-    if (!known.empty() && !stored.empty() && std::ranges::none_of(stored, [&](std::uint64_t size) { return known.contains(size); })
-        && std::ranges::none_of(model.nodes, [&](const NodePtr& node) { return node && node->isCall() && stored.contains(elementCount(*node->value)); }))
-        refuse("no weight of the second has the size of a weight of the first");
+    // A lowering may compute a weight from others, or pack two elements into one.
+    std::set known = weightSizes(model);
+    const bool hasWeights = !known.empty();
+    for (const NodePtr& node : model.nodes) {
+        if (node && node->isCall())
+            known.insert(elementCount(*node->value));
+    }
+    std::uint64_t all = 0;
+    std::uint64_t familiar = 0;
+    for (const std::uint64_t size : weightSizes(later)) {
+        all += size;
+        familiar += known.contains(size) || known.contains(2 * size) ? size : 0;
+    }
+    if (hasWeights && familiar < all / 4)
+        refuse("most weights of the second have sizes that the first does not have");
 }
 
 void requireSameBuild(const Program& kept, const Program& program)

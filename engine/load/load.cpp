@@ -89,6 +89,25 @@ void addEstimates(Timeline& timeline)
         std::ranges::move(estimatesOf(timeline.isComparison ? timeline.model() : timeline.initial), std::back_inserter(timeline.metrics));
 }
 
+/// An ETRecord without its program cannot tell which of the nodes with one handle went to a kernel.
+void noteHiddenKernels(Companions& all)
+{
+    std::set<std::uint32_t> delegated;
+    for (const auto& [index, instruction] : all.handles.instructions) {
+        if (instruction.isDelegate)
+            delegated.insert(instruction.handles.begin(), instruction.handles.end());
+    }
+    const auto hidden = std::ranges::count_if(all.handles.instructions, [&](const auto& each) {
+        return !each.second.isDelegate && !each.second.handles.empty() && delegated.contains(each.second.handles.front());
+    });
+    if (hidden > 0)
+        all.timeline.findings.push_back(
+            {.rule = "shared-handle", .severity = Severity::Note, .node = all.timeline.initial.graph().nodes.back(),
+             .message = fmt::format("The count of calls on the CPU is too low by {}. An ETRecord cannot tell those calls "
+                                    "from delegated calls that have the same debug handle.", hidden),
+             .remedy = "Give the .pte as well."});
+}
+
 /// A profile or a data file is never a thing to compare. A program is one, unless it agrees with the other files.
 std::optional<Timeline> asOneModel(const std::vector<std::filesystem::path>& files, const OpenOptions& options)
 {
@@ -113,7 +132,9 @@ Timeline loadModel(const std::vector<std::filesystem::path>& files, const OpenOp
 {
     Companions all = readCompanions(files, options);
     Timeline& timeline = all.timeline;
-    if (!all.program && !all.profile && all.data.empty()) {
+    if (all.edge && !all.program)
+ noteHiddenKernels(all);
+ if (!all.program && !all.profile && all.data.empty()) {
         if (!options.delegate.empty())
             throw Error("{}: it holds no built program, so there is no delegate to open", files.front().string());
         addEstimates(timeline);

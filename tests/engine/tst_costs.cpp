@@ -83,6 +83,13 @@ private Q_SLOTS:
         QCOMPARE(last.node(nodeNamed(last, "native_layer_norm_out")).origin.location(), exported.location());
     }
 
+    void aRecordAloneSaysWhatItCannotTell()
+    {
+        const Timeline timeline = loadModel({sample("xnnpack.etrecord")}, {});
+        QCOMPARE(timeline.initial.source->partitions.size(), 4);
+        VERIFY_CONTAINS(timeline.findings.at(0).message, "too low by 4");
+    }
+
     void aDelegateOpensWithItsTimesAndOrigins()
     {
         const std::vector files{sample("xnnpack.etdp"), sample("xnnpack.etrecord"), sample("xnnpack.pte")};
