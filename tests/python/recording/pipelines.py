@@ -27,7 +27,8 @@ class Network(nn.Module):
 
     def forward(self, x):
         x = self.norm(self.conv(x)).relu().flatten(1)
-        x = self.first(x).sigmoid().cumsum(1)  # XNNPACK has no cumsum
+        x = self.first(x).sigmoid()  # cause
+        x = x.cumsum(1)  # XNNPACK has none
         return self.second(x).tanh()
 
 

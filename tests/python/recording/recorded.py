@@ -1,5 +1,6 @@
 """Reads a recording as docs/recording.md describes it, and checks its structure on the way."""
 
+import inspect
 import json
 from pathlib import Path
 
@@ -10,10 +11,13 @@ class Recording:
         text = self.path.read_text()
         assert text.startswith('{"passlens_recording": 1')
         self.strings, self.nodes, self.stages, self.unclosed = [], [], [], []
-        latest = {}
+        self.others, latest = [], {}
         for line in map(json.loads, text.splitlines()[1:]):
             if "begin" in line:
                 self.unclosed.append((line["begin"], line["track"]))
+                continue
+            if "stage" not in line:
+                self.others.append(line)
                 continue
             key = (line["stage"], line["track"])
             if key in self.unclosed:
@@ -45,6 +49,11 @@ class Recording:
     def exceeding(self):
         return [stage["stage"] for stage in self.stages if stage.get("accuracy", {}).get("exceeds")]
 
+    def findings(self, track="main"):
+        return [
+            each for stage in self.stages if stage["track"] == track for each in stage.get("findings", [])
+        ]
+
     def failing(self):
         return [stage["stage"] for stage in self.stages if "error" in stage]
 
@@ -60,3 +69,10 @@ def _references(argument):
 
 def targets(stage, graph="main"):
     return [node["target"] for node in stage["state"][graph].values() if node["op"].startswith("call_")]
+
+
+def cause(function):
+    """The line of a function that ends in "# cause", as a finding gives it."""
+    lines, first = inspect.getsourcelines(function)
+    [offset] = [number for number, line in enumerate(lines) if line.rstrip().endswith("# cause")]
+    return f"{Path(inspect.getsourcefile(function)).name}:{first + offset}"

@@ -12,9 +12,11 @@ from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPar
 from executorch.exir import ExecutorchBackendConfig, to_edge
 from executorch.exir.backend.backend_api import to_backend
 from executorch.exir.pass_base import PassResult
-from recorded import Recording, targets
+from recorded import Recording, cause, targets
 from torch.export import export
 from torchao.quantization.pt2e import move_exported_model_to_eval
+
+import passlens
 
 PARTITION = "XnnpackBackend partition 1"
 
@@ -98,6 +100,7 @@ def test_a_pass_that_throws(planted):
     assert recording.failing() == ["Throw"]
     error = recording.stage("Throw")["error"]
     assert error["message"].startswith("ValueError: no rule for sigmoid")
+    assert (error["node"], error["source"]) == ("aten_sigmoid_default", cause(pipelines.Network.forward))
     assert "in call_operator" in error["traceback"]
     assert recording.unclosed == []
 
@@ -175,3 +178,23 @@ def test_the_sample_is_a_whole_recording_without_absolute_paths():
     assert sample.unclosed == []
     assert not [text for text in sample.strings if 'File "/' in text]
     assert not [stage for stage in sample.stages if stage.get("source", "").startswith("/")]
+
+
+def test_int8_rounding_is_blamed_on_no_pass(record):
+    """The two passes differ in the last bit, and the quantize after them sits on the edge of two integers."""
+
+    def graph(nudge):
+        def forward(x):
+            arguments = (0.1, 0, -128, 127, torch.int8)
+            integers = torch.ops.quantized_decomposed.quantize_per_tensor.default(x + nudge, *arguments)
+            return torch.ops.quantized_decomposed.dequantize_per_tensor.default(integers, *arguments)
+
+        return torch.fx.symbolic_trace(forward)
+
+    def pipeline():
+        for label, nudge in (("start", -1e-7), ("last bit", 1e-7), ("fault", 0.11)):
+            passlens.snapshot(graph(nudge), label)
+
+    x = torch.tensor([0.05, 1.0])
+    assert not torch.equal(graph(-1e-7)(x), graph(1e-7)(x))
+    assert record(pipeline, accuracy=True, inputs=(x,)).exceeding() == ["fault"]

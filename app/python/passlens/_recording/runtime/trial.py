@@ -120,8 +120,8 @@ class Trial:
             remedy = "The runtime has no kernel for this operator. Use other operators, or link a kernel."
         elif self._has_odd_layout:
             remedy = (
-                "An example input is not laid out row by row, and the program keeps that layout. Try to export "
-                "with x.clone(memory_format=torch.contiguous_format) in its place."
+                "An example input is not laid out row by row, and the program keeps that layout. Try "
+                "to export with x.clone(memory_format=torch.contiguous_format) in its place."
             )
         message = f"The runtime failed{culprits.where()}:\n{text}"
         return culprits.finding("runtime-failed", message, self._origin_of, remedy)

@@ -1,0 +1,82 @@
+"""The layer that quantization hurts most."""
+
+import math
+
+import pipelines
+import pytest
+import torch
+from recorded import cause
+from torch import nn
+
+
+class Masks(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.scores, self.head = nn.Linear(8, 8), nn.Linear(8, 8)
+        self.register_buffer("mask", torch.full((8, 8), -1e9).triu(1))
+
+    def forward(self, x):
+        x = self.scores(x)
+        x = x + self.mask  # cause
+        return self.head(x.softmax(-1))
+
+
+@pytest.fixture
+def ranked(record):
+    def run(model, x):
+        recording = record(lambda: pipelines.quantize(model.eval(), (x,)), accuracy=True)
+        return recording.stages[-1]["quantization"], recording.findings()
+
+    torch.manual_seed(0)
+    return run
+
+
+def test_a_good_model_is_ranked_and_gets_no_finding(quantized):
+    model, inputs = pipelines.example()
+    exact = model(*inputs)
+    sqnr = 20 * math.log10(exact.norm().item() / (quantized.outcome(*inputs) - exact).norm().item())
+    ranking = quantized.stages[-1]["quantization"]
+    assert ranking["sqnr"] == pytest.approx(sqnr, abs=0.01)
+    gains = [layer["gain"] for layer in ranking["layers"]]
+    assert gains == sorted(gains, reverse=True)
+    assert {layer["node"] for layer in ranking["layers"]} >= {"conv2d", "linear", "linear_1"}
+    assert quantized.findings() == []
+
+
+def test_a_mask_is_blamed_on_the_add_and_not_on_the_softmax(ranked):
+    ranking, [finding] = ranked(Masks(), torch.randn(8, 8) * 3)
+    assert (finding["rule"], finding["node"], finding["source"]) == (
+        "quantization-loss",
+        "add",
+        cause(Masks.forward),
+    )
+    assert "ranges from -1e+09" in finding["message"]
+    assert ranking["layers"][0]["gain"] > 20 > ranking["sqnr"]
+
+
+class Outlier(nn.Module):
+    """Computes what a linear layer and a ReLU do, with one channel 500 times larger in between."""
+
+    def __init__(self, channel):
+        super().__init__()
+        self.linear = nn.Linear(16, 16)
+        self.register_buffer("factors", torch.ones(16))
+        with torch.no_grad():
+            self.linear.weight.copy_(torch.eye(16) + torch.randn(16, 16) / 8)
+            if channel is not None:
+                self.factors[channel] = 500
+                self.linear.bias[channel] *= 500
+                self.linear.weight[channel] *= 500
+
+    def forward(self, x):
+        return self.linear(x).relu_() / self.factors
+
+
+def test_two_ruined_layers_do_not_hide_each_other(ranked):
+    model = nn.Sequential(*(Outlier(channel) for channel in (None, 2, None, None, 6, None)))
+    ranking, findings = ranked(model, torch.rand(32, 16))
+    messages = {each["node"]: each["message"] for each in findings}
+    assert set(messages) == {"linear_1", "linear_4"}
+    assert "Channel 2 is" in messages["linear_1"]
+    assert "Channel 6 is" in messages["linear_4"]
+    assert ranking["sqnr"] < 10 < min(layer["gain"] for layer in ranking["layers"][:2])
