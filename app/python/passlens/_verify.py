@@ -10,8 +10,8 @@ from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves
 
 from passlens._gnn.unpadded import Unpadded
+from passlens._execution import cloned
 from passlens._loading import BadInput, load
-from passlens._recording.running import cloned
 from passlens._recording.subjects import signature_of
 
 TOLERANCE = 1e-4  # absolute, and relative to the value before

@@ -47,7 +47,7 @@ def test_a_failed_export_has_its_graph_so_far_and_the_line(record, strict):
 
 def test_a_verifier_names_an_operator(record):
     error = record(failing(lambda: to_edge(export(Inverts(), (torch.eye(2),))))).stage("to_edge")["error"]
-    assert (error["node"], error["source"]) == ("aten_linalg_inv_ex_default", cause(Inverts.forward))
+    assert (error["node"], error["source"]) == ("linalg_inv_ex", cause(Inverts.forward))
 
 
 def test_draft_export_says_what_it_guessed(record):

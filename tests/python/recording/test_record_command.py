@@ -26,6 +26,7 @@ sys.exit(7)
     done = record_script(tmp_path, script, options=["-o", "out.passlens"], arguments=["-o", "mine"])
     assert (done.returncode, done.stdout) == (7, "__main__ ['script.py', '-o', 'mine']\n"), done.stderr
     assert "incomplete" not in done.stderr
+    assert "1 partition" in done.stderr.partition("passlens: recorded out.passlens")[2]
     recording = Recording(tmp_path / "out.passlens")
     assert recording.tracks() == ["main", "XnnpackBackend partition 1"]
     assert {"export", "OpReplacePass", "to_edge", "XnnpackPartitioner", "to_backend"} <= set(
@@ -69,3 +70,10 @@ def test_a_bad_output_is_refused_before_the_script_runs(record_script, tmp_path,
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert (tmp_path / "script.py").read_text() == "print('ran')"
+
+
+def test_without_the_program_it_says_so(record_script, tmp_path, monkeypatch):
+    monkeypatch.setenv("PASSLENS_CLI", str(tmp_path / "absent"))
+    done = record_script(tmp_path, "pass")
+    assert done.returncode == 0
+    assert "passlens-cli was not found" in done.stderr

@@ -1,4 +1,4 @@
-"""Why a partitioner leaves a node on the CPU, with real partitioners and one that the recorder has not met."""
+"""Why a partitioner leaves a node on the CPU: real partitioners, and one that is new to the recorder."""
 
 import copy
 import importlib
@@ -52,8 +52,8 @@ def test_an_operator_that_was_refused_before_it_was_decomposed(refusals):
     program = export(Projects(), (torch.ones(2, 3).double(), torch.ones(4, 3).double()))
     reasons = refusals(lambda: to_edge_transform_and_lower(program, partitioner=[Picky()]))
     assert reasons["aten_mm_default"] == (
-        "No kernel for this node. It is a part of aten.linear.default, which was refused and then decomposed: "
-        "the weight is an input"
+        "No kernel for this node. It is a part of aten.linear.default, which was refused and then "
+        "decomposed: the weight is an input"
     )
 
 

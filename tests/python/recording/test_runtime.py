@@ -1,6 +1,7 @@
-"""`run=True`, with ExecuTorch's real runtime. One recording holds most cases, so that they share a process."""
+"""`run=True`, with ExecuTorch's real runtime. Most cases share one recording, and so one process."""
 
 import base64
+import json
 from unittest import mock
 
 import pipelines
@@ -63,8 +64,11 @@ def xnnpack(model, x):
 
 
 def int8():
-    model, inputs = pipelines.example()
-    return pipelines.lower(export(pipelines.quantize(model, inputs), inputs))
+    model, x = (
+        nn.Sequential(nn.Conv2d(2, 4, 3), nn.ReLU(), nn.Conv2d(4, 2, 1)).eval(),
+        torch.randn(1, 2, 8, 8),
+    )
+    return xnnpack(pipelines.quantize(model, (x,)), x)
 
 
 def wrong_slope():
@@ -110,6 +114,14 @@ def test_a_sound_int8_program_is_timed_and_gets_no_finding(ran):
     assert "The runtime's outputs are within" in ran.stage("run")["accuracy"]["note"]
     dump = next(line for line in ran.others if "etdump" in line)
     assert (dump["method"], base64.b64decode(dump["etdump"])[8:12]) == ("forward", b"ED00")
+
+
+def test_explain_gives_the_times_and_the_cause(ran, call):
+    report = json.loads(call("explain", ran.path, "--model", "program 2", "--json").stdout)
+    assert ("runtime-mismatch", cause(Leaks.forward)) in [
+        (f["rule"], f["source"]) for f in report["findings"][:3]
+    ]
+    assert cause(Leaks.forward) in [node["source"] for node in report["time"]["nodes"]]
 
 
 @pytest.mark.parametrize("name", ["int8", "mismatch"])

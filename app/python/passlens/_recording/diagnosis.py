@@ -1,16 +1,13 @@
 """What the recorder looks into beyond the graph: exports, quantization, and the program that was built."""
 
-import base64
-import json
 import time
-from contextlib import suppress
 from typing import Any
 
 from torch import fx
 from torch.export import ExportedProgram
 
 from passlens._execution import isolated
-from passlens._recording import exports
+from passlens._recording import built, exports
 from passlens._recording.accuracy import Settings
 from passlens._recording.calls import Call, Kind
 from passlens._recording.quantization.layers import float_nodes
@@ -70,12 +67,7 @@ class Diagnosis:
 
     def after_build(self, call: Call, manager: Any) -> None:
         names = {method: track.name for method, track in call.tracks.items()}
-        with suppress(ImportError):
-            from passlens._recording import built
-
-            self._writer.line(
-                built.line(manager, names, lambda name, node: call.tracks[name].origins.of(node))
-            )
+        self._writer.line(built.line(manager, names, lambda name, node: call.tracks[name].origins.of(node)))
         for method in call.lowered:
             track, started = call.tracks[method], time.perf_counter()
             trial = Trial(self._process, self._settings, call.lowered[method], track.origins.of)
@@ -88,9 +80,4 @@ class Diagnosis:
             }
             self._writer.stage("run", track.name, None, details)
             if report.etdump:
-                self._writer.line(
-                    json.dumps(
-                        {"etdump": base64.b64encode(report.etdump).decode(), "method": method},
-                        separators=(",", ":"),
-                    )
-                )
+                self._writer.line(built.etdump_line(report.etdump, method))

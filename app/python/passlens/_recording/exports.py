@@ -38,7 +38,7 @@ def wishes(model: Any, shapes: Any, program: ExportedProgram) -> list[Wish]:
     if not isinstance(shapes, dict):
         combined = type(shapes)(combined.values())
     positions = {id(leaf): n for n, leaf in reversed(list(enumerate(pytree.tree_leaves((args, kwargs)))))}
-    found = []
+    found: list[Wish] = []
 
     def note(_: Any, value: Any, marks: Any) -> None:
         if isinstance(value, torch.Tensor) and marks and id(value) in positions:
@@ -101,15 +101,12 @@ def frozen_sizes(program: ExportedProgram, wanted: list[Wish], fixings: list[Fix
 
 
 def draft_guesses(program: ExportedProgram) -> list[Finding]:
-    report: Any = getattr(program, "_report", None)
+    # The report's own table lacks the files that an earlier export has mentioned.
+    files = {number: text for text, number in torch._logging.structured.INTERN_TABLE.items()}
     found = []
-    for failure in getattr(report, "failures", ()):
+    for failure in getattr(getattr(program, "_report", None), "failures", ()):
         data, kind = failure.data, failure.failure_type.name
-        frames = [
-            (report.str_to_filename.get(f["filename"], "<frozen"), f["line"])
-            for f in data.get("user_stack", ())
-        ]
-        source = users_line(frames)
+        source = users_line((files[frame["filename"]], frame["line"]) for frame in data.get("user_stack", ()))
         if kind == "DATA_DEPENDENT_ERROR":
             message = (
                 f"This line depends on data. draft_export kept only the example's case, {data['result']}."

@@ -102,7 +102,7 @@ class Origins:
             return
         self._notice_renamed_inputs(graphs[0], signature, self.root)
         found: dict[fx.Node, str] = {}
-        is_copy = False
+        is_copy, same = False, same or _is_renamed(self._nodes, nodes)
         for node, twin in zip(nodes, self._nodes if same else nodes, strict=True):
             key = _input_key(node, signature) if node.graph is graphs[0] else None
             origin = self.root.inputs.get(key) if key else None
@@ -137,6 +137,19 @@ class Origins:
             if handle := node.meta.get("debug_handle"):
                 origin = origins.get(node)
                 self._handles[handle] = origin if self._handles.get(handle, origin) == origin else None
+
+
+def _is_renamed(old: list[fx.Node], new: list[fx.Node]) -> bool:
+    """Whether a graph is a copy of another but for names. `copy.deepcopy` renames `input`, for example."""
+    if len(old) != len(new) or not new or old[0].graph is new[0].graph:
+        return False
+    twins = dict(zip(old, new, strict=True))
+    return all(
+        a.op == b.op
+        and (a.op == "placeholder" or a.target == b.target)
+        and [twins.get(source) for source in a.all_input_nodes] == b.all_input_nodes
+        for a, b in twins.items()
+    )
 
 
 def _input_key(node: fx.Node, signature: Signature) -> tuple[str, str] | None:

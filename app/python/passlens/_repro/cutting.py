@@ -200,9 +200,7 @@ def _ranges(graph: fx.Graph, whole: ExportedProgram) -> dict[Any, Any]:
     ranges = {}
     for value in pytree.tree_leaves([node.meta.get("val") for node in graph.nodes]):
         for size in value.shape if isinstance(value, torch.Tensor) else [value]:
-            if isinstance(size, torch.SymInt):
+            if isinstance(size, torch.SymInt) and (environment := size.node.shape_env):
                 for symbol in sorted(size.node.expr.free_symbols, key=str):
-                    ranges[symbol] = (
-                        whole.range_constraints.get(symbol) or size.node.shape_env.var_to_range[symbol]
-                    )
+                    ranges[symbol] = whole.range_constraints.get(symbol) or environment.var_to_range[symbol]
     return ranges

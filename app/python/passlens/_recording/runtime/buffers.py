@@ -14,10 +14,10 @@ def lost_starts(emitted: ExportedProgram) -> dict[str, fx.Node]:
     """The buffers that are read and whose first value is not zero, by their path in the model."""
     written, weights = set(emitted.graph_signature.buffers_to_mutate.values()), weights_of(emitted)
     return {
-        spec.target: node
+        path: node
         for node, spec in input_specs(emitted).items()
-        if spec.target in written and not node.meta.get("et_init_buffer") and _readers(node)
-        if isinstance(start := weights.get(spec.target), torch.Tensor) and not start.is_meta and start.any()
+        if (path := spec.target or "") in written and not node.meta.get("et_init_buffer") and _readers(node)
+        if isinstance(start := weights.get(path), torch.Tensor) and not start.is_meta and start.any()
     }
 
 

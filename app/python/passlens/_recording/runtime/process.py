@@ -58,7 +58,7 @@ class Process:
         """`built` is an `ExecutorchProgramManager`."""
         plan = next(plan for plan in built.executorch_program.execution_plan if plan.name == method)
         instructions = sum(len(chain.instructions) for chain in plan.chains)
-        runs = 1 if calls > 1 else min(max(_TIMED_INSTRUCTIONS // (instructions + 1), 1), 10)
+        runs = min(max(_TIMED_INSTRUCTIONS // (instructions + 1), 1), 10)
         with tempfile.TemporaryDirectory(prefix="passlens-") as name:
             folder = Path(name)
             with (folder / "model.pte").open("wb") as file:
@@ -71,6 +71,7 @@ class Process:
                 "program": str(folder / "model.pte"),
                 "data": data[0] if data else None,
                 "backends": sorted({delegate.id for delegate in plan.delegates}),
+                "threads": torch.get_num_threads(),
                 "libraries": sorted(map(str, torch.ops.loaded_libraries)),
             }
             job_of_method = {
@@ -78,6 +79,7 @@ class Process:
                 "inputs": inputs,
                 "calls": calls,
                 "timed": runs if timed else 0,
+                "has_state": bool(built.exported_program(method).graph_signature.buffers_to_mutate),
             }
             torch.save(job | job_of_method, folder / "job")
             return self._submit(folder, seconds)

@@ -12,12 +12,14 @@ from typing import Any
 import torch
 
 _TIMING_SECONDS = 1.0
+_SLOW_SECONDS = 10.0  # a call that takes this long is timed well enough
 
 
 def _work(folder: str, job: dict[str, Any], answer: dict[str, Any]) -> None:
     from executorch.runtime import Runtime
 
     runtime = Runtime.get()
+    _use_threads(runtime._legacy_module, job["threads"])
     with suppress(ImportError):
         import executorch.kernels.quantized  # noqa: F401
     for library in job["libraries"]:  # these may hold kernels
@@ -34,15 +36,30 @@ def _work(folder: str, job: dict[str, Any], answer: dict[str, Any]) -> None:
     def call() -> Any:
         return method.execute([v.clone() if isinstance(v, torch.Tensor) else v for v in job["inputs"]])
 
+    def write_profile() -> None:
+        with suppress(RuntimeError):  # a runtime that was built without the profiler
+            program.write_etdump_result_to_file(*(os.path.join(folder, name) for name in ("etdump", "debug")))
+
     started = time.perf_counter()
     for _ in range(job["calls"]):
         answer["outputs"].append(list(call()))
-    for _ in range(job["calls"], job["timed"]):
-        if time.perf_counter() - started < _TIMING_SECONDS:
-            call()
     if job["timed"]:
-        with suppress(RuntimeError):  # a runtime that was built without the profiler
-            program.write_etdump_result_to_file(*(os.path.join(folder, name) for name in ("etdump", "debug")))
+        write_profile()
+    # The first call is far slower than later ones, and writing a profile starts a new one. A model with
+    # state may have no room for more calls.
+    if job["timed"] and not job["has_state"] and time.perf_counter() - started < _SLOW_SECONDS:
+        started = time.perf_counter()
+        for _ in range(job["timed"]):
+            call()
+            if time.perf_counter() - started > _TIMING_SECONDS:
+                break
+        write_profile()
+
+
+def _use_threads(bindings: Any, count: int) -> None:
+    with suppress(AttributeError):
+        if bindings._threadpool_get_thread_count() != count:
+            bindings._unsafe_reset_threadpool(count)
 
 
 def _serve() -> None:
