@@ -294,10 +294,15 @@ void pruneForSamsung(const Program& program, std::vector<Verdict>& calls)
     for (std::size_t index = calls.size(); index-- > 0;) {
         Verdict& call = calls[index];
         leaves[index] = leaves[index] || (isConstant[index] && std::ranges::count(results, call.node) > 0);
-        for (const std::uint32_t input : call.inputs)
-            leaves[input] =
-                leaves[input] || (isConstant[input] && (leaves[index] || calls[input].partition != call.partition));
-        if (leaves[index] && call.partition > 0)
+        for (const std::uint32_t input : call.inputs) {
+            if (!isConstant[input])
+                continue;
+            const bool isElsewhere = calls[input].partition != call.partition;
+            leaves[input] = leaves[input] || leaves[index] || isElsewhere;
+            // A constant fits into any partition, and torch.fx may choose another one than we do.
+            calls[input].isApproximate |= isElsewhere && !leaves[index] && call.partition > 0 && calls[input].partition > 0;
+        }
+if (leaves[index] && call.partition > 0)
             refuse(call, "It depends on no input, and its result is needed outside its partition.");
     }
     const auto isDelegated = [](const Verdict& call) { return call.partition > 0; };
