@@ -102,11 +102,14 @@ class Origins:
             return
         self._notice_renamed_inputs(graphs[0], signature, self.root)
         found: dict[fx.Node, str] = {}
+        seen = set(self._nodes)
         is_copy, same = False, same or _is_renamed(self._nodes, nodes)
         for node, twin in zip(nodes, self._nodes if same else nodes, strict=True):
             key = _input_key(node, signature) if node.graph is graphs[0] else None
             origin = self.root.inputs.get(key) if key else None
-            origin = origin or self.root.trace(node) or self.latest.get(node) or self._by_handle(node)
+            origin = origin or self.root.trace(node) or self.latest.get(node)
+            if origin is None and not same and node not in seen:  # the emitter gives old nodes new handles
+                origin = self._by_handle(node)
             if origin is None and (origin := self.latest.get(twin)):
                 is_copy |= node.op.startswith("call_")
             if origin and node.op != "output":

@@ -81,7 +81,8 @@ def _outlier_channel(
         axes = [1] if "per_channel" in operator_name(tensor) else [0, 1]
     else:
         is_dense = any(name in operator_name(layer.node) for name in ("linear", "mm", "matmul"))
-        axes = [-1] if is_dense else [1] if values.dim() != 3 else [1, -1]
+        is_convolution = "conv" in operator_name(layer.node)
+        axes = [-1] if is_dense else [1] if is_convolution or values.dim() != 3 else [-1, 1]
     for axis in axes:
         sizes = values.abs().movedim(axis, 0).flatten(1).amax(1)
         if (live := sizes[sizes > 0]).numel() > 1:
