@@ -3,9 +3,9 @@
 #include "engine/diff/behaviour.h"
 #include "engine/diff/chain.h"
 #include "engine/diff/changes.h"
-#include "engine/support/error.h"
 #include "engine/load/load.h"
 #include "engine/report/cost_outcomes.h"
+#include "engine/support/error.h"
 
 #include <algorithm>
 #include <array>
@@ -16,7 +16,7 @@ namespace {
 
 struct DiffRequest : Input, ReportFlag {
     std::string otherFile;
- std::vector<std::string> profiles;
+    std::vector<std::string> profiles;
     bool countsWeights = false;
     bool json = false;
 };
@@ -176,7 +176,8 @@ std::vector<Outcome> outcomesFor(const DiffRequest& request, const Source& befor
         if (!request.profiles.empty())
             files.emplace_back(request.profiles[side]);
         ProgressLine line;
-        return loadModel(files, {request.model, line.progress(), millisecondsPerTick(request.timeUnit.empty() ? "ns" : request.timeUnit)});
+        return loadModel(files, {request.model, line.progress(),
+                                 millisecondsPerTick(request.timeUnit.empty() ? "ns" : request.timeUnit)});
     };
     return outcomesOf(load(request.file, 0), load(request.otherFile, 1));
 }
@@ -210,8 +211,8 @@ int runDiff(const DiffRequest& request)
         printJson(addSteps(report, *timeline, timeline->steps.size()));
     } else {
         if (!outcomes.empty())
- fmt::print("{}\n", withoutControls(outcomesText(outcomes)));
- timeline->steps.empty() ? say(others.empty() ? "The graphs are the same, apart from names and order."
+            fmt::print("{}\n", withoutControls(outcomesText(outcomes)));
+        timeline->steps.empty() ? say(others.empty() ? "The graphs are the same, apart from names and order."
                                                      : source.model + " is the same in both.")
                                 : printSteps(*timeline, timeline->steps.size());
         std::ranges::for_each(others, say);

@@ -1,6 +1,9 @@
 #include "engine/formats/open.h"
 
+#include "engine/formats/pt2/etrecord.h"
 #include "engine/formats/pt2/pt2.h"
+#include "engine/formats/pte/etdump.h"
+#include "engine/formats/pte/ptd.h"
 #include "engine/formats/pte/pte.h"
 #include "engine/formats/recording.h"
 #include "engine/formats/text/text.h"
@@ -8,9 +11,6 @@
 #include "engine/support/error.h"
 #include "engine/support/file_kinds.h"
 #include "engine/support/files.h"
-#include "engine/formats/pte/ptd.h"
-#include "engine/formats/pte/etdump.h"
-#include "engine/formats/pt2/etrecord.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
@@ -22,7 +22,7 @@ using namespace std::string_view_literals;
 
 struct Reader {
     FileKind kind;
- Signature signature;
+    Signature signature;
     void (*read)(const std::filesystem::path&, const OpenOptions&, const StageSink&);
 };
 
@@ -46,23 +46,28 @@ constexpr Reader readers[] = {
 double millisecondsPerTick(std::string_view unit)
 {
     const std::string text = lowerCase(unit);
-    for (const auto& [name, milliseconds] : {std::pair("ns", 1e-6), {"us", 1e-3}, {"µs", 1e-3}, {"ms", 1}, {"s", 1e3}}) {
+    for (const auto& [name, milliseconds] :
+         {std::pair("ns", 1e-6), {"us", 1e-3}, {"µs", 1e-3}, {"ms", 1}, {"s", 1e3}}) {
         if (text == name)
             return milliseconds;
     }
     for (const auto& [name, hertz] : {std::pair("ghz"sv, 1e9), {"mhz", 1e6}, {"khz", 1e3}, {"hz", 1}}) {
-        const auto rate = text.ends_with(name) ? numberIn<double>(trimmed(text.substr(0, text.size() - name.size()))) : std::nullopt;
+        const auto rate =
+            text.ends_with(name) ? numberIn<double>(trimmed(text.substr(0, text.size() - name.size()))) : std::nullopt;
         if (rate && *rate * hertz >= 1 && *rate * hertz <= 1e12)
             return 1e3 / (*rate * hertz);
     }
-    throw Error("'{}' is no unit of time. Give ns, us, ms or s. For a clock that counts cycles, give its rate, such as 400MHz", unit);
+    throw Error(
+        "'{}' is no unit of time. Give ns, us, ms or s. For a clock that counts cycles, give its rate, such as 400MHz",
+        unit);
 }
 
 FileKind kindOfFile(const std::filesystem::path& path)
 {
     return aboutFile(path, [&] {
         const std::string start = isStream(path) ? "" : readStart(path, signatureLength);
-        const auto* reader = std::ranges::find_if(readers, [&](const Reader& each) { return each.signature.matches(start); });
+        const auto* reader =
+            std::ranges::find_if(readers, [&](const Reader& each) { return each.signature.matches(start); });
         const FileKind kind = reader == std::end(readers) ? FileKind::Other : reader->kind;
         return kind == FileKind::Export && pt2::isEtRecord(ZipArchive(path)) ? FileKind::EtRecord : kind;
     });

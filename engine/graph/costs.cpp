@@ -8,11 +8,20 @@ namespace {
 std::uint64_t bytesPerElement(DType dtype)
 {
     switch (dtype) {
-    case DType::Int16: case DType::UInt16: case DType::Float16: case DType::BFloat16:
+    case DType::Int16:
+    case DType::UInt16:
+    case DType::Float16:
+    case DType::BFloat16:
         return 2;
-    case DType::Int32: case DType::UInt32: case DType::Float32: case DType::Complex32:
+    case DType::Int32:
+    case DType::UInt32:
+    case DType::Float32:
+    case DType::Complex32:
         return 4;
-    case DType::Int64: case DType::UInt64: case DType::Float64: case DType::Complex64:
+    case DType::Int64:
+    case DType::UInt64:
+    case DType::Float64:
+    case DType::Complex64:
         return 8;
     case DType::Complex128:
         return 16;

@@ -86,6 +86,11 @@ struct MemoryPlan {
     std::uint32_t peakInstruction = 0; ///< the first at which the most bytes are live
     std::uint64_t peakBytes = 0;
     std::vector<std::size_t> peak; ///< the places in `tensors` of those that are live then, the largest first
+
+    bool isAtPeak(const Tensor& tensor) const
+    {
+        return tensor.first <= peakInstruction && peakInstruction <= tensor.last;
+    }
 };
 
 /// The bytes of a program's file and of its data files. The parts add up to `bytes`.

@@ -63,7 +63,9 @@ std::set<std::uint64_t> weightSizes(const Program& program)
 
 void requireSameModel(const Program& model, const Program& later)
 {
-    const auto refuse = [&](const std::string& reason) { throw Mismatch(model.source->path, later.source->path, reason); };
+    const auto refuse = [&](const std::string& reason) {
+        throw Mismatch(model.source->path, later.source->path, reason);
+    };
     const auto text = [](const std::vector<const Value*>& values) {
         return "(" + elided(joined(values, ", ", [](const Value* value) { return value->text(); }), 120) + ")";
     };
@@ -72,7 +74,8 @@ void requireSameModel(const Program& model, const Program& later)
     if (!std::ranges::equal(ours, theirs, [](const Value* a, const Value* b) { return mayBeSame(*a, *b); }))
         refuse(fmt::format("the first takes {}, and the second takes {}", text(ours), text(theirs)));
     if (!mayBeSame(lastOutput(model), lastOutput(later)))
-        refuse(fmt::format("the first returns {}, and the second returns {}", lastOutput(model).text(), lastOutput(later).text()));
+        refuse(fmt::format("the first returns {}, and the second returns {}", lastOutput(model).text(),
+                           lastOutput(later).text()));
     // A lowering may compute a weight from others, or pack two elements into one.
     std::set known = weightSizes(model);
     const bool hasWeights = !known.empty();
@@ -98,10 +101,12 @@ void requireSameBuild(const Program& kept, const Program& program)
         || ours.method().arenas != theirs.method().arenas)
         throw Mismatch(ours.path, theirs.path, "the recorded program has other instructions or another memory plan");
     for (const pte::Call& call : ours.method().calls) {
-        const delegates::Inside* known = call.delegate ? ours.insideOf(ours.method().delegates[*call.delegate]) : nullptr;
+        const delegates::Inside* known =
+            call.delegate ? ours.insideOf(ours.method().delegates[*call.delegate]) : nullptr;
         const pte::Delegate* other = known ? theirs.delegateOf(call.node) : nullptr;
         if (known && (!other || !theirs.insideOf(*other) || theirs.insideOf(*other)->operators != known->operators))
-            throw Mismatch(ours.path, theirs.path, fmt::format("the delegate at instruction {} has other operators", call.instruction));
+            throw Mismatch(ours.path, theirs.path,
+                           fmt::format("the delegate at instruction {} has other operators", call.instruction));
     }
     requireSameModel(kept, program);
 }
@@ -112,29 +117,34 @@ void requireSameCalls(const Program& last, const Program& instructions, const st
     for (std::size_t i = 0; i < calls.size(); ++i) {
         if (!nodes[i] && !isRuntimeOperator(instructions.node(calls[i].node)))
             throw Mismatch(last.source->path, instructions.source->path,
-                           fmt::format("the last recorded graph has no call for instruction {}, {}", calls[i].instruction,
-                                       instructions.node(calls[i].node).operatorName()));
+                           fmt::format("the last recorded graph has no call for instruction {}, {}",
+                                       calls[i].instruction, instructions.node(calls[i].node).operatorName()));
     }
 }
 
 void requireSameHandles(const Companions& all)
 {
     const Program& instructions = all.instructions();
-    const auto refuse = [&](const std::string& reason) { throw Mismatch(all.edge->source->path, instructions.source->path, reason); };
+    const auto refuse = [&](const std::string& reason) {
+        throw Mismatch(all.edge->source->path, instructions.source->path, reason);
+    };
     std::map<std::uint32_t, std::set<std::string_view>> stems;
     for (const NodePtr& node : all.edge->nodes)
         stems[node->origin.handle].insert(pte::stemOf(node->operatorName()));
     const std::vector<pte::Call>& calls = all.calls();
-    const bool listsKernels = all.program || std::ranges::any_of(calls, [](const pte::Call& call) { return !call.delegate; });
+    const bool listsKernels =
+        all.program || std::ranges::any_of(calls, [](const pte::Call& call) { return !call.delegate; });
     std::size_t compared = 0;
     std::vector<const pte::Call*> strangers;
     for (const auto& [index, known] : all.handles.instructions) {
         const auto call = std::ranges::lower_bound(calls, index, {}, &pte::Call::instruction);
         const bool exists = call != calls.end() && call->instruction == index;
         if (exists ? call->delegate.has_value() != known.isDelegate : known.isDelegate || listsKernels)
-            refuse(fmt::format("instruction {} calls a {} only in the first", index, known.isDelegate ? "delegate" : "kernel"));
+            refuse(fmt::format("instruction {} calls a {} only in the first", index,
+                               known.isDelegate ? "delegate" : "kernel"));
         if (known.isDelegate && all.program && call->name != known.backend)
-            refuse(fmt::format("instruction {} calls {} in the first, and {} in the second", index, known.backend, call->name));
+            refuse(fmt::format("instruction {} calls {} in the first, and {} in the second", index, known.backend,
+                               call->name));
         // Passes after the edge graph replace some operators, with ones of their own or with a variant in place.
         const std::string_view stem = exists ? pte::stemOf(call->name) : "";
         if (exists && !known.handles.empty() && instructions.node(call->node).operatorName().starts_with("aten.")
@@ -145,11 +155,12 @@ void requireSameHandles(const Companions& all)
         }
     }
     if (4 * strangers.size() > compared)
-        refuse(fmt::format("instruction {} calls {}, and the first has another operator there", strangers.front()->instruction,
-                           strangers.front()->name));
+        refuse(fmt::format("instruction {} calls {}, and the first has another operator there",
+                           strangers.front()->instruction, strangers.front()->name));
     if (all.handles.instructions.empty() || all.edge->graphs.size() > 1)
         return;
-    const std::vector insides = all.program ? all.built()->cheapInsides(all.built()->method()) : std::vector<const delegates::Inside*>();
+    const std::vector insides =
+        all.program ? all.built()->cheapInsides(all.built()->method()) : std::vector<const delegates::Inside*>();
     for (const pte::Call& call : calls) {
         const auto known = all.handles.instructions.find(call.instruction);
         if (call.delegate && known == all.handles.instructions.end())
@@ -189,9 +200,11 @@ void requireOwnData(const pte::Source& program, const std::vector<Program>& data
         for (const pte::Weight& item : file.items) {
             const auto found = wanted.find(item.key);
             isUsed |= found != wanted.end();
-            if (found != wanted.end() && (item.size < found->second || (item.value->isTensor() && byteCount(*item.value) != found->second)))
-                throw Mismatch(program.path, file.path, fmt::format("{} has {} bytes in the first, and {} in the second",
-                                                                    elided(item.key, 80), found->second, item.size));
+            if (found != wanted.end()
+                && (item.size < found->second || (item.value->isTensor() && byteCount(*item.value) != found->second)))
+                throw Mismatch(program.path, file.path,
+                               fmt::format("{} has {} bytes in the first, and {} in the second", elided(item.key, 80),
+                                           found->second, item.size));
         }
         if (!isUsed)
             throw Mismatch(program.path, file.path, "the program reads none of the weights in the data file");

@@ -22,12 +22,16 @@ struct BuiltSource : Source {
         return found == names.end() ? first->readGraph(name) : built->readGraph(found->second);
     }
     std::map<std::string, std::uint64_t> weightChecksums() const override { return first->weightChecksums(); }
-    std::string contentsOf(NodeId call) const override { return calls.contains(call) ? built->contentsOf(calls.at(call)) : ""; }
+    std::string contentsOf(NodeId call) const override
+    {
+        return calls.contains(call) ? built->contentsOf(calls.at(call)) : "";
+    }
     std::vector<Fact> facts(std::optional<NodeId> node) const override
     {
         std::vector<Fact> found = first->facts(node);
         if (!node || calls.contains(*node))
-            std::ranges::move(built->facts(node ? std::optional(calls.at(*node)) : std::nullopt), std::back_inserter(found));
+            std::ranges::move(built->facts(node ? std::optional(calls.at(*node)) : std::nullopt),
+                              std::back_inserter(found));
         return found;
     }
     void addFacts(json::Object& report) const override
@@ -77,8 +81,11 @@ Timeline timelineInside(const Companions& all, const Links& links, const Costs& 
 {
     const auto found = std::ranges::find(costs.delegates, name, &Costs::Delegate::name);
     if (found == costs.delegates.end() || !all.program)
-        throw Error("there is no delegate '{}' to open. The delegates are: {}", name,
-                    costs.delegates.empty() || !all.program ? "none" : elided(joined(costs.delegates, ", ", [](const Costs::Delegate& each) { return each.name; }), 400));
+        throw Error(
+            "there is no delegate '{}' to open. The delegates are: {}", name,
+            costs.delegates.empty() || !all.program
+                ? "none"
+                : elided(joined(costs.delegates, ", ", [](const Costs::Delegate& each) { return each.name; }), 400));
     const pte::Call& call = *delegateCallsOf(all)[found - costs.delegates.begin()];
     Program program = all.built()->readInside(call.node, name);
     const auto edit = [&](NodeId id, const auto& change) {
@@ -87,7 +94,8 @@ Timeline timelineInside(const Companions& all, const Links& links, const Costs& 
         program.nodes[indexOf(id)] = std::make_shared<const Node>(std::move(node));
     };
     for (const NodeId id : program.graph().nodes) {
-        if (const std::optional<NodeId> owner = links.payerInside(call, program.node(id)).owner; owner && program.node(id).isCall()) {
+        if (const std::optional<NodeId> owner = links.payerInside(call, program.node(id)).owner;
+            owner && program.node(id).isCall()) {
             const Origin& origin = all.timeline.everything.node(*owner).origin;
             edit(id, [&](Node& node) { node.origin = {origin.module, origin.stackTrace, {}, node.origin.handle}; });
         }

@@ -56,7 +56,9 @@ private:
     {
         if (!has(FileKind::Program))
             return;
-        const auto open = [&](const std::string& name) { return openProgram(m_files[FileKind::Program], {name, m_options.progress}); };
+        const auto open = [&](const std::string& name) {
+            return openProgram(m_files[FileKind::Program], {name, m_options.progress});
+        };
         m_all.program = open(method);
         if (const std::string ran = m_all.profile && method.empty() ? methodThatRan(*m_all.dump(), *m_all.built()) : "";
             !ran.empty() && ran != m_all.built()->model)
@@ -70,7 +72,8 @@ private:
         m_all.timeline = std::move(m_chain).finish();
         // Of several recorded models, a program or a profile can only be of one that was lowered.
         if (const std::string lowered = m_all.timeline.initial.source->loweredModel;
-            model.empty() && !lowered.empty() && !m_all.timeline.loweredPass && (m_all.profile || has(FileKind::Program))) {
+            model.empty() && !lowered.empty() && !m_all.timeline.loweredPass
+            && (m_all.profile || has(FileKind::Program))) {
             m_chain = {};
             return readRecording(lowered);
         }
@@ -109,12 +112,15 @@ private:
                        [&](const Stage& stage) { first = first ? first : stage.program; });
             return requireSameModel(*m_model, *first);
         }
-        const std::string model = !m_all.program ? m_options.model : kind == FileKind::EtRecord ? m_all.built()->model : "";
+        const std::string model = !m_all.program               ? m_options.model
+                                  : kind == FileKind::EtRecord ? m_all.built()->model
+                                                               : "";
         openStages(m_files[kind], {model, m_options.progress}, [&](Stage stage) {
             stage.isOtherFile = !m_model;
             if (!m_model)
                 m_model = stage.program;
-            const auto* record = stage.program ? dynamic_cast<const pt2::RecordSource*>(stage.program->source.get()) : nullptr;
+            const auto* record =
+                stage.program ? dynamic_cast<const pt2::RecordSource*>(stage.program->source.get()) : nullptr;
             if (record && record->isEdge) {
                 m_all.edge = stage.program;
                 m_all.handles = record->handles;
@@ -140,7 +146,8 @@ private:
         m_all.timeline = std::move(m_chain).finish();
         // Instructions are no rewrite of the graph before them, so what the comparison finds there means nothing.
         if (Timeline& timeline = m_all.timeline; m_model && m_all.program)
-            std::erase_if(timeline.findings, [&](const Finding& each) { return each.pass + 1 == timeline.passes.size(); });
+            std::erase_if(timeline.findings,
+                          [&](const Finding& each) { return each.pass + 1 == timeline.passes.size(); });
     }
 
     const OpenOptions& m_options;

@@ -33,8 +33,14 @@ struct Companions {
     enum class Place { Nowhere, LastStage, RecordedLast };
     Place place = Place::Nowhere;
 
-    const pte::Source* built() const { return program ? static_cast<const pte::Source*>(program->source.get()) : nullptr; }
-    const etdump::Source* dump() const { return profile ? static_cast<const etdump::Source*>(profile->source.get()) : nullptr; }
+    const pte::Source* built() const
+    {
+        return program ? static_cast<const pte::Source*>(program->source.get()) : nullptr;
+    }
+    const etdump::Source* dump() const
+    {
+        return profile ? static_cast<const etdump::Source*>(profile->source.get()) : nullptr;
+    }
     /// The graph of the instructions: the program's, or else the profile's. There must be one of those.
     const Program& instructions() const { return program ? *program : *profile; }
     const std::vector<pte::Call>& calls() const { return program ? built()->method().calls : dump()->calls; }

@@ -40,7 +40,8 @@ Finding findingFor(const Storage& storage, const Copies& copies, bool areEqual, 
     const auto isInDelegate = [&](std::size_t place) { return part(place).kind == FileSize::Kind::DelegateWeight; };
     const auto where = [&](std::size_t place) {
         const std::string& reader = part(place).payer.name;
-        return fmt::format("for {}{}", isInDelegate(place) ? "a delegate" : "a kernel", reader.empty() ? "" : " (" + reader + ")");
+        return fmt::format("for {}{}", isInDelegate(place) ? "a delegate" : "a kernel",
+                           reader.empty() ? "" : " (" + reader + ")");
     };
     std::uint64_t wasted = 0;
     for (const std::size_t place : std::span(copies).subspan(1))
@@ -48,15 +49,20 @@ Finding findingFor(const Storage& storage, const Copies& copies, bool areEqual, 
     const auto named = std::ranges::find_if(copies, [&](std::size_t place) { return storage.isNamed[place]; });
     const auto onCpu = std::ranges::find_if_not(copies, isInDelegate);
     const std::size_t blamed = onCpu == copies.end() ? copies.back() : *onCpu;
-    Finding finding{"duplicate-weight", wasted >= storage.size.bytes / 10 || wasted >= 16 << 20 ? Severity::Warning : Severity::Note,
-                    part(blamed).payer.best().value_or(otherwise),
-                    fmt::format("{} is stored {}{}: {}. That adds {} to a total of {}.",
-                                named != copies.end() ? part(*named).name : trimmed("A weight " + part(blamed).value->text()),
-                                copies.size() == 2 ? "twice" : fmt::format("{} times", copies.size()), areEqual ? "" : ", in different forms",
-                                elided(joined(copies, " and ", where), 200), sizeText(wasted), sizeText(storage.size.bytes))};
-    finding.remedy = onCpu != copies.end() && std::ranges::any_of(copies, isInDelegate)
-                         ? "A kernel and a delegate cannot share a weight. Quantize the copies, or run all of its readers in the same place."
-                         : "Let all of its readers take the weight in the same layout and dtype, so that one copy serves them.";
+    Finding finding{
+        "duplicate-weight",
+        wasted >= storage.size.bytes / 10 || wasted >= 16 << 20 ? Severity::Warning : Severity::Note,
+        part(blamed).payer.best().value_or(otherwise),
+        fmt::format("{} is stored {}{}: {}. That adds {} to a total of {}.",
+                    named != copies.end() ? part(*named).name : trimmed("A weight " + part(blamed).value->text()),
+                    copies.size() == 2 ? "twice" : fmt::format("{} times", copies.size()),
+                    areEqual ? "" : ", in different forms", elided(joined(copies, " and ", where), 200),
+                    sizeText(wasted), sizeText(storage.size.bytes))};
+    finding.remedy =
+        onCpu != copies.end() && std::ranges::any_of(copies, isInDelegate)
+            ? "A kernel and a delegate cannot share a weight. Quantize the copies, or run all of its readers in the "
+              "same place."
+            : "Let all of its readers take the weight in the same layout and dtype, so that one copy serves them.";
     return finding;
 }
 
@@ -67,11 +73,14 @@ std::vector<Finding> findDuplicateWeights(const Storage& storage, NodeId otherwi
     constexpr std::uint64_t smallest = 4096;
     Copies large;
     for (std::size_t place = 0; place < storage.bytes.size(); ++place) {
-        if (storage.bytes[place].size() >= std::max(smallest, std::min<std::uint64_t>(storage.size.bytes / 100, 1 << 20)))
+        if (storage.bytes[place].size()
+            >= std::max(smallest, std::min<std::uint64_t>(storage.size.bytes / 100, 1 << 20)))
             large.push_back(place);
     }
     std::vector<Copies> equal = divided({large}, [&](std::size_t place) { return storage.bytes[place].size(); });
-    equal = divided(equal, [&](std::size_t place) { return storage.bytes[place].isAtHand() ? hashOfSamples(storage.bytes[place]) : 1; });
+    equal = divided(equal, [&](std::size_t place) {
+        return storage.bytes[place].isAtHand() ? hashOfSamples(storage.bytes[place]) : 1;
+    });
     equal = divided(equal, [&](std::size_t place) { return storage.bytes[place].checksum(); });
     std::ranges::sort(equal);
 
@@ -85,7 +94,9 @@ std::vector<Finding> findDuplicateWeights(const Storage& storage, NodeId otherwi
     // A backend may have transposed or quantized its copy. Only a reader in the model tells for certain what it is.
     std::vector<Copies> sameName = divided({large}, [&](std::size_t place) {
         const FileSize::Part& part = storage.size.parts[place];
-        return storage.isNamed[place] && part.payer.owner && !isReported[place] ? std::hash<std::string>()(part.name) | 1 : 0;
+        return storage.isNamed[place] && part.payer.owner && !isReported[place]
+                   ? std::hash<std::string>()(part.name) | 1
+                   : 0;
     });
     std::ranges::sort(sameName);
     for (const Copies& copies : sameName)

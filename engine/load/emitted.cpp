@@ -40,7 +40,8 @@ std::vector<const Node*> edgeNodesOfCalls(const Companions& all)
         const auto known = all.handles.instructions.find(call.instruction);
         const Node*& node = found.emplace_back();
         if (std::vector<const Node*>& next = nested[pte::stemOf(call.name)];
-            known == all.handles.instructions.end() && !next.empty() && !isRuntimeOperator(all.instructions().node(call.node))) {
+            known == all.handles.instructions.end() && !next.empty()
+            && !isRuntimeOperator(all.instructions().node(call.node))) {
             node = next.back();
             next.pop_back();
         }
@@ -106,7 +107,8 @@ bool isRuntimeOperator(const Node& call)
            || name.starts_with("aten._local_scalar_dense");
 }
 
-std::vector<std::optional<NodeId>> alignCalls(const Program& emitted, const Program& instructions, const std::vector<pte::Call>& calls)
+std::vector<std::optional<NodeId>> alignCalls(const Program& emitted, const Program& instructions,
+                                              const std::vector<pte::Call>& calls)
 {
     std::vector<NodeId> waiting = emitted.executionOrder();
     std::erase_if(waiting, [&](NodeId id) {
@@ -140,7 +142,9 @@ std::vector<std::optional<NodeId>> alignCalls(const Program& emitted, const Prog
             continue;
         }
         std::vector<NodeId>& same = byStem[call.isDelegate() ? "" : pte::stemOf(call.operatorName())];
-        const auto isPrimitive = [](const Node& node) { return node.target.find("executorch_prim.") != std::string::npos; };
+        const auto isPrimitive = [](const Node& node) {
+            return node.target.find("executorch_prim.") != std::string::npos;
+        };
         if (same.empty() || (isPrimitive(call) && !isPrimitive(emitted.node(same.back()))))
             continue;
         found[i] = same.back();

@@ -6,7 +6,8 @@ namespace passlens {
 
 // Which node each instruction was emitted from: by its handle in an ETRecord, and by its order in a recording.
 
-/// For each call of a kernel, the edge node with its handle, or null. Of several, it is the next with the same operator.
+/// For each call of a kernel, the edge node with its handle, or null. Of several, it is the next with the same
+/// operator.
 std::vector<const Node*> edgeNodesOfCalls(const Companions& all);
 /// The program's graph, with the modules, source lines and handles of the edge nodes that its calls come from.
 Program withEdgeOrigins(const Companions& all);

@@ -30,13 +30,18 @@ double elementsIn(const Value& value)
 double operationsOf(const Node& node, std::string_view stem, const std::vector<const Value*>& inputs)
 {
     const double results = elementsIn(*node.value);
-    const auto input = [&](std::size_t place) -> const Value& { return place < inputs.size() ? *inputs[place] : *Value::none(); };
+    const auto input = [&](std::size_t place) -> const Value& {
+        return place < inputs.size() ? *inputs[place] : *Value::none();
+    };
     if (isOneOf(stem, {"linear", "mm", "bmm", "matmul", "mv", "dot"}))
         return 2 * results * sizeFromEnd(input(0), 0);
     if (isOneOf(stem, {"addmm", "baddbmm", "addmv"}))
         return 2 * results * sizeFromEnd(input(1), 0);
-    if (isOneOf(stem, {"conv1d", "conv2d", "conv3d", "convolution", "_convolution", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"})) {
-        const bool isTransposed = stem.starts_with("conv_") || (stem.ends_with("convolution") && node.arguments.size() > 6 && node.arguments[6].value == Argument(true));
+    if (isOneOf(stem, {"conv1d", "conv2d", "conv3d", "convolution", "_convolution", "conv_transpose1d",
+                       "conv_transpose2d", "conv_transpose3d"})) {
+        const bool isTransposed = stem.starts_with("conv_")
+                                  || (stem.ends_with("convolution") && node.arguments.size() > 6
+                                      && node.arguments[6].value == Argument(true));
         const double filters = sizeFromEnd(input(1), input(1).shape.size() - 1);
         return 2 * (isTransposed ? elementsIn(input(0)) : results) * elementsIn(input(1)) / std::max(filters, 1.0);
     }
@@ -60,7 +65,8 @@ std::vector<Metric> estimatesOf(const Program& model)
     std::vector<const Value*> inputs;
     for (std::size_t id = 0; id < model.nodes.size(); ++id) {
         const Node* node = model.nodes[id].get();
-        if (!node || !node->isCall() || node->calls(getItemTarget) || node->target.find("higher_order.") != std::string::npos)
+        if (!node || !node->isCall() || node->calls(getItemTarget)
+            || node->target.find("higher_order.") != std::string::npos)
             continue;
         const std::optional<OperatorTraits> traits = operatorTraits(node->operatorName());
         double bytes = static_cast<double>(byteCount(*node->value, assumedSize));
@@ -74,7 +80,8 @@ std::vector<Metric> estimatesOf(const Program& model)
         bytes *= picks ? 2 : 1;
         for (const Value* input : inputs)
             bytes += picks ? 0 : static_cast<double>(byteCount(*input, assumedSize));
-        operations.values.emplace_back(static_cast<NodeId>(id), picks ? elementsIn(*node->value) : operationsOf(*node, stem, inputs));
+        operations.values.emplace_back(static_cast<NodeId>(id),
+                                       picks ? elementsIn(*node->value) : operationsOf(*node, stem, inputs));
         moved.values.emplace_back(static_cast<NodeId>(id), bytes);
     }
     return moved.values.empty() ? std::vector<Metric>() : std::vector{std::move(operations), std::move(moved)};

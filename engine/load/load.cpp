@@ -52,7 +52,8 @@ void addMetrics(const Costs& costs, Timeline& timeline, NodeId output)
                 }
             }
             const Payer& payer = instruction.payer;
-            time.add((instruction.isDelegate || !payer.node ? payer.best() : payer.node).value_or(output), std::max(left, 0.0));
+            time.add((instruction.isDelegate || !payer.node ? payer.best() : payer.node).value_or(output),
+                     std::max(left, 0.0));
         }
     }
     time.addTo(timeline);
@@ -86,7 +87,8 @@ void addEstimates(Timeline& timeline)
 {
     const bool hasTimes = std::ranges::count(timeline.metrics, "Time", &Metric::name) > 0;
     if (!hasTimes && timeline.initial.source->format != "pte")
-        std::ranges::move(estimatesOf(timeline.isComparison ? timeline.model() : timeline.initial), std::back_inserter(timeline.metrics));
+        std::ranges::move(estimatesOf(timeline.isComparison ? timeline.model() : timeline.initial),
+                          std::back_inserter(timeline.metrics));
 }
 
 /// An ETRecord without its program cannot tell which of the nodes with one handle went to a kernel.
@@ -98,13 +100,18 @@ void noteHiddenKernels(Companions& all)
             delegated.insert(instruction.handles.begin(), instruction.handles.end());
     }
     const auto hidden = std::ranges::count_if(all.handles.instructions, [&](const auto& each) {
-        return !each.second.isDelegate && !each.second.handles.empty() && delegated.contains(each.second.handles.front());
+        return !each.second.isDelegate && !each.second.handles.empty()
+               && delegated.contains(each.second.handles.front());
     });
     if (hidden > 0)
         all.timeline.findings.push_back(
-            {.rule = "shared-handle", .severity = Severity::Note, .node = all.timeline.initial.graph().nodes.back(),
-             .message = fmt::format("The count of calls on the CPU is too low by {}. An ETRecord cannot tell those calls "
-                                    "from delegated calls that have the same debug handle.", hidden),
+            {.rule = "shared-handle",
+             .severity = Severity::Note,
+             .node = all.timeline.initial.graph().nodes.back(),
+             .message =
+                 fmt::format("The count of calls on the CPU is too low by {}. An ETRecord cannot tell those calls "
+                             "from delegated calls that have the same debug handle.",
+                             hidden),
              .remedy = "Give the .pte as well."});
 }
 
@@ -133,8 +140,8 @@ Timeline loadModel(const std::vector<std::filesystem::path>& files, const OpenOp
     Companions all = readCompanions(files, options);
     Timeline& timeline = all.timeline;
     if (all.edge && !all.program)
- noteHiddenKernels(all);
- if (!all.program && !all.profile && all.data.empty()) {
+        noteHiddenKernels(all);
+    if (!all.program && !all.profile && all.data.empty()) {
         if (!options.delegate.empty())
             throw Error("{}: it holds no built program, so there is no delegate to open", files.front().string());
         addEstimates(timeline);
@@ -184,7 +191,8 @@ Timeline loadTimeline(const std::vector<std::filesystem::path>& files, const Pip
                       const OpenOptions& options)
 {
     if (std::optional<Timeline> model = asOneModel(files, options))
-        return model->isComparison || pipeline.passes.empty() ? std::move(*model) : withPasses(*model, pipeline, options.progress);
+        return model->isComparison || pipeline.passes.empty() ? std::move(*model)
+                                                              : withPasses(*model, pipeline, options.progress);
     Chain chain;
     for (const std::filesystem::path& file : files) {
         openStages(file, options, [&, isFirst = true](Stage stage) mutable {

@@ -14,13 +14,16 @@ std::unordered_map<NodeId, Payer> payersOfResults(const Companions& all, const L
     for (const pte::Call& call : all.calls()) {
         const Program* inside = call.delegate && insides[*call.delegate] ? &insides[*call.delegate]->program : nullptr;
         const Value& value = *all.program->node(call.node).value;
-        const Sequence* results = inside ? inside->node(inside->graph().nodes.back()).arguments[0].value.get<Sequence>() : nullptr;
+        const Sequence* results =
+            inside ? inside->node(inside->graph().nodes.back()).arguments[0].value.get<Sequence>() : nullptr;
         if (!results || results->items.size() != (value.hasItems() ? value.items.size() : 1))
             continue;
         for (std::size_t i = 0; i < results->items.size(); ++i) {
             const NodeId* id = results->items[i].get<NodeId>();
             // Past the changes of layout and dtype that the backend added.
-            for (int steps = 0; id && steps < 4 && inside->node(*id).origin.handle == 0 && !inside->node(*id).arguments.empty(); ++steps)
+            for (int steps = 0;
+                 id && steps < 4 && inside->node(*id).origin.handle == 0 && !inside->node(*id).arguments.empty();
+                 ++steps)
                 id = inside->node(*id).arguments.front().value.get<NodeId>();
             if (Payer payer = id ? links.payerInside(call, inside->node(*id)) : Payer(); payer.owner)
                 payers[static_cast<NodeId>(indexOf(call.node) + (value.hasItems() ? i + 1 : 0))] = std::move(payer);
@@ -36,7 +39,8 @@ std::vector<MemoryPlan::Tensor> plannedTensors(const Companions& all, const Link
     const Program& program = *all.program;
     const pte::Method& method = all.built()->method();
     const auto instructionOf = [&](std::size_t id) {
-        const auto after = std::ranges::upper_bound(method.firstNodes, static_cast<NodeId>(id)) - method.firstNodes.begin();
+        const auto after =
+            std::ranges::upper_bound(method.firstNodes, static_cast<NodeId>(id)) - method.firstNodes.begin();
         return static_cast<std::uint32_t>(std::clamp<std::int64_t>(after - 1, 0, end));
     };
     std::vector<const pte::Placement*> places(program.nodes.size());
@@ -54,11 +58,15 @@ std::vector<MemoryPlan::Tensor> plannedTensors(const Companions& all, const Link
         node.forEachInput([&](NodeId input) {
             const pte::Placement* other = places[indexOf(input)];
             const bool isSame = own && other && own->arena == other->arena && own->offset == other->offset;
-            // A move makes its result the very tensor that it reads. Its other input is from the branch that did not run.
-            const bool isView = isFirst && (node.calls("memory.view") || node.calls("control.move") || node.target.ends_with("et_view.default"));
+            // A move makes its result the very tensor that it reads. Its other input is from the branch that did not
+            // run.
+            const bool isView = isFirst
+                                && (node.calls("memory.view") || node.calls("control.move")
+                                    || node.target.ends_with("et_view.default"));
             isAlias[id] = isAlias[id] || isSame || isView;
             if (isFirst || !node.calls("control.move"))
-                lastUses[indexOf(input)] = std::max(lastUses[indexOf(input)], isSame || isView ? lastUses[id] : instructionOf(id));
+                lastUses[indexOf(input)] =
+                    std::max(lastUses[indexOf(input)], isSame || isView ? lastUses[id] : instructionOf(id));
             isFirst = false;
         });
     }
@@ -66,16 +74,22 @@ std::vector<MemoryPlan::Tensor> plannedTensors(const Companions& all, const Link
     for (const pte::Placement& place : method.placements)
         tenants[{place.arena, place.offset}] += isAlias[indexOf(place.node)] ? 0 : 1;
     const std::unordered_map<NodeId, Payer> results = payersOfResults(all, links);
- std::vector<MemoryPlan::Tensor> tensors;
+    std::vector<MemoryPlan::Tensor> tensors;
     for (const pte::Placement& place : method.placements) {
         const std::size_t id = indexOf(place.node);
-        if ((isAlias[id] && !place.isScratch) || place.bytes == 0 || place.arena >= method.arenas.size() || place.bytes > method.arenas[place.arena]
-            || place.offset > method.arenas[place.arena] - place.bytes)
+        if ((isAlias[id] && !place.isScratch) || place.bytes == 0 || place.arena >= method.arenas.size()
+            || place.bytes > method.arenas[place.arena] || place.offset > method.arenas[place.arena] - place.bytes)
             continue;
         const Node& node = *program.nodes[id];
         const bool isState = node.isWeight() && tenants[{place.arena, place.offset}] == 1; // it lasts from run to run
-        tensors.push_back({results.contains(place.node) && !place.isScratch ? results.at(place.node) : links.payerOf(place.node), place.isScratch ? Value::none() : node.value, place.arena, place.offset, place.bytes,
-                           isState ? 0 : instructionOf(id), isState ? end : place.isScratch ? instructionOf(id) : lastUses[id], place.isBound});
+        tensors.push_back(
+            {results.contains(place.node) && !place.isScratch ? results.at(place.node) : links.payerOf(place.node),
+             place.isScratch ? Value::none() : node.value, place.arena, place.offset, place.bytes,
+             isState ? 0 : instructionOf(id),
+             isState           ? end
+             : place.isScratch ? instructionOf(id)
+                               : lastUses[id],
+             place.isBound});
     }
     return tensors;
 }
@@ -129,7 +143,7 @@ MemoryPlan memoryOf(const Companions& all, const Links& links)
             std::tie(plan.peakBytes, plan.peakInstruction) = std::pair(live, instruction);
     }
     for (std::size_t place = 0; place < plan.tensors.size(); ++place) {
-        if (plan.tensors[place].first <= plan.peakInstruction && plan.peakInstruction <= plan.tensors[place].last)
+        if (plan.isAtPeak(plan.tensors[place]))
             plan.peak.push_back(place);
     }
     std::ranges::stable_sort(plan.peak, std::greater(), [&](std::size_t place) { return plan.tensors[place].bytes; });
@@ -143,7 +157,8 @@ std::optional<Finding> findMemoryPeak(const Companions& all, const Links& links,
     std::vector<const MemoryPlan::Tensor*> largest;
     std::uint64_t bytes = 0;
     for (const std::size_t place : plan.peak) {
-        if (const MemoryPlan::Tensor& tensor = plan.tensors[place]; largest.size() < few && tensor.bytes >= plan.plannedBytes / 10) {
+        if (const MemoryPlan::Tensor& tensor = plan.tensors[place];
+            largest.size() < few && tensor.bytes >= plan.plannedBytes / 10) {
             largest.push_back(&tensor);
             bytes += tensor.bytes;
         }
@@ -152,16 +167,19 @@ std::optional<Finding> findMemoryPeak(const Companions& all, const Links& links,
         return std::nullopt;
     const bool isBound = largest.front()->isBound;
     const auto named = [](const MemoryPlan::Tensor* tensor) {
-        return fmt::format("{} ({}, {})", tensor->payer.name, tensor->value->isTensor() ? tensor->value->text() : "scratch", sizeText(tensor->bytes));
+        return fmt::format("{} ({}, {})", tensor->payer.name,
+                           tensor->value->isTensor() ? tensor->value->text() : "scratch", sizeText(tensor->bytes));
     };
     Finding finding{"memory-peak", isBound ? Severity::Warning : Severity::Note,
                     largest.front()->payer.best().value_or(links.model().graph().nodes.back()),
                     fmt::format("{} {} {} of the {} of planned memory: {}.", counted(largest.size(), "tensor"),
-                                largest.size() == 1 ? "takes" : "take", sizeText(bytes), sizeText(plan.plannedBytes), joined(largest, ", ", named))};
+                                largest.size() == 1 ? "takes" : "take", sizeText(bytes), sizeText(plan.plannedBytes),
+                                joined(largest, ", ", named))};
     finding.remedy = "Compute this step in slices or in a smaller dtype, or let a delegate take it.";
     if (isBound) {
         const std::string bounds = elided(joined(boundsOfInputs(all, links), " and "), 200);
-        finding.message += fmt::format(" A dynamic size is planned at its upper bound{}.", bounds.empty() ? "" : ", which is " + bounds);
+        finding.message += fmt::format(" A dynamic size is planned at its upper bound{}.",
+                                       bounds.empty() ? "" : ", which is " + bounds);
         finding.remedy = "Lower the max of the Dim to the largest size that you need, or split long inputs.";
     }
     return finding;

@@ -22,7 +22,8 @@ public:
                 return isHeavyInXnnpack(insides[i]->program.node(id).target);
             }));
         }
-        m_delegateCalls = std::ranges::count_if(method.calls, [](const pte::Call& call) { return call.delegate.has_value(); });
+        m_delegateCalls =
+            std::ranges::count_if(method.calls, [](const pte::Call& call) { return call.delegate.has_value(); });
         for (const std::string& name : profile.names) {
             m_isHeavy.push_back(isHeavyInXnnpack(name));
             m_stems.push_back(pte::stemOf(name));
@@ -37,23 +38,31 @@ public:
         std::size_t delegates = 0;
         for (const etdump::Call& call : run.calls) {
             const auto own = std::ranges::lower_bound(m_method.calls, call.instruction, {}, &pte::Call::instruction);
-            const auto ran = [&] { return call.isDelegate ? "a delegate" : call.name == 0 ? "a kernel" : m_profile.names[call.name]; };
+            const auto ran = [&] {
+                return call.isDelegate ? "a delegate" : call.name == 0 ? "a kernel" : m_profile.names[call.name];
+            };
             if (own == m_method.calls.end() || own->instruction != call.instruction)
-                return fmt::format("the run called {} at instruction {}, where {} has no call", ran(), call.instruction, m_method.name);
-            if (own->delegate.has_value() != call.isDelegate || (call.name != 0 && m_stems[call.name] != m_ownStems[own - m_method.calls.begin()]))
-                return fmt::format("the run called {} at instruction {}, where {} calls {}", ran(), call.instruction, m_method.name, own->name);
+                return fmt::format("the run called {} at instruction {}, where {} has no call", ran(), call.instruction,
+                                   m_method.name);
+            if (own->delegate.has_value() != call.isDelegate
+                || (call.name != 0 && m_stems[call.name] != m_ownStems[own - m_method.calls.begin()]))
+                return fmt::format("the run called {} at instruction {}, where {} calls {}", ran(), call.instruction,
+                                   m_method.name, own->name);
             delegates += call.isDelegate ? 1 : 0;
-            const std::ptrdiff_t heavy = std::ranges::count_if(run.insideOf(call), [&](const etdump::Span& span) { return m_isHeavy[span.name]; });
+            const std::ptrdiff_t heavy = std::ranges::count_if(
+                run.insideOf(call), [&](const etdump::Span& span) { return m_isHeavy[span.name]; });
             if (call.insideCount > 0 && m_heavyNodes[*own->delegate] >= 0 && heavy != m_heavyNodes[*own->delegate])
-                return fmt::format("the delegate at instruction {} ran {} convolutions and matrix products, and holds {}",
-                                   call.instruction, heavy, m_heavyNodes[*own->delegate]);
+                return fmt::format(
+                    "the delegate at instruction {} ran {} convolutions and matrix products, and holds {}",
+                    call.instruction, heavy, m_heavyNodes[*own->delegate]);
         }
         // The runtime can be told to leave out the kernels.
-        const bool isWhole = run.calls.size() == m_method.calls.size() || (run.calls.size() == delegates && delegates == m_delegateCalls);
+        const bool isWhole = run.calls.size() == m_method.calls.size()
+                             || (run.calls.size() == delegates && delegates == m_delegateCalls);
         return m_method.hasJumps || isWhole
                    ? ""
-                   : fmt::format("the run made {} calls, and {} has {}. A run that failed also ends early", run.calls.size(),
-                                 m_method.name, m_method.calls.size());
+                   : fmt::format("the run made {} calls, and {} has {}. A run that failed also ends early",
+                                 run.calls.size(), m_method.name, m_method.calls.size());
     }
 
 private:
@@ -81,7 +90,8 @@ std::vector<std::size_t> runsOfMethod(const etdump::Source& profile, const pte::
     if (!std::ranges::all_of(profile.runs, [](const etdump::Run& run) { return run.calls.empty(); }))
         std::erase_if(runs, isEmpty);
     if (runs.empty() && !profile.runs.empty()) {
-        const auto& longest = *std::ranges::max_element(profile.runs, {}, [](const etdump::Run& run) { return run.calls.size(); });
+        const auto& longest =
+            *std::ranges::max_element(profile.runs, {}, [](const etdump::Run& run) { return run.calls.size(); });
         throw Mismatch(program.path, profile.path, judge.objection(longest));
     }
     return runs;
@@ -95,7 +105,8 @@ std::string methodThatRan(const etdump::Source& profile, const pte::Source& prog
         if (method.calls.empty() || ++tries > mostTries)
             return false;
         const RunJudge judge(profile, program, method);
-        return std::ranges::any_of(profile.runs, [&](const etdump::Run& run) { return !run.calls.empty() && judge.objection(run).empty(); });
+        return std::ranges::any_of(
+            profile.runs, [&](const etdump::Run& run) { return !run.calls.empty() && judge.objection(run).empty(); });
     };
     if (program.methods.size() == 1 || ran(program.method()))
         return program.model;

@@ -31,7 +31,8 @@ public:
         std::uint64_t end = begin + bytes.size();
         std::uint64_t before = 0;
         auto next = m_taken.upper_bound(begin);
-        for (next = isStartTaken(bytes) ? std::prev(next) : next; next != m_taken.end() && next->first < end; next = m_taken.erase(next)) {
+        for (next = isStartTaken(bytes) ? std::prev(next) : next; next != m_taken.end() && next->first < end;
+             next = m_taken.erase(next)) {
             before += next->second - next->first;
             begin = std::min(begin, next->first);
             end = std::max(end, next->second);
@@ -51,7 +52,9 @@ public:
 
     void claim(const Bytes& bytes, const StoredWeight& stored)
     {
-        claim(bytes, {stored.name, stored.delegate ? FileSize::Kind::DelegateWeight : FileSize::Kind::Weight, 0, "", stored.weight->value, stored.reader},
+        claim(bytes,
+              {stored.name, stored.delegate ? FileSize::Kind::DelegateWeight : FileSize::Kind::Weight, 0, "",
+               stored.weight->value, stored.reader},
               stored.isNamed);
     }
 
@@ -67,7 +70,8 @@ void claimProgram(const Companions& all, const Links& links, const std::vector<S
     const pte::Source& source = *all.built();
     Ledger ledger("", storage);
     for (const StoredWeight& stored : weights) {
-        const auto named = stored.weight->key.empty() ? source.namedData.end() : source.namedData.find(stored.weight->key);
+        const auto named =
+            stored.weight->key.empty() ? source.namedData.end() : source.namedData.find(stored.weight->key);
         ledger.claim(named == source.namedData.end() ? stored.weight->bytes : named->second, stored);
     }
     for (const Bytes& constant : source.constants) {
@@ -79,7 +83,9 @@ void claimProgram(const Companions& all, const Links& links, const std::vector<S
     for (const pte::Call& call : all.calls()) {
         if (const Payer& payer = links.payerOf(call.node); call.delegate)
             ledger.claim(source.method().delegates[*call.delegate].code,
-                         {.name = fmt::format("{} at instruction {}", call.name, call.instruction), .kind = Delegate, .payer = payer});
+                         {.name = fmt::format("{} at instruction {}", call.name, call.instruction),
+                          .kind = Delegate,
+                          .payer = payer});
     }
     for (const pte::Method& method : source.methods) {
         for (const pte::Delegate& delegate : method.delegates)
@@ -100,7 +106,8 @@ void claimData(const ptd::Source& file, std::map<std::string_view, const StoredW
         }
     }
     for (const pte::Weight& item : file.items)
-        ledger.claim(item.bytes, {item.key, item.value->isTensor() ? FileSize::Kind::Weight : FileSize::Kind::NamedData, 0, "", item.value});
+        ledger.claim(item.bytes, {item.key, item.value->isTensor() ? FileSize::Kind::Weight : FileSize::Kind::NamedData,
+                                  0, "", item.value});
     ledger.claim(file.index, {"index", FileSize::Kind::Code});
     ledger.claim(file.file, {"padding", FileSize::Kind::Padding});
 }

@@ -26,7 +26,8 @@ public:
         addGraph(*m_all.program, own.weights, nullptr);
         std::vector insides = source.cheapInsides(own);
         for (const pte::Call& call : own.calls) {
-            if (const delegates::Inside* inside = call.delegate ? std::exchange(insides[*call.delegate], nullptr) : nullptr;
+            if (const delegates::Inside* inside =
+                    call.delegate ? std::exchange(insides[*call.delegate], nullptr) : nullptr;
                 inside && m_seen.insert(inside).second)
                 addGraph(inside->program, inside->weights, &call);
         }
@@ -41,20 +42,23 @@ private:
     void addOtherMethod(const pte::Method& method)
     {
         const auto add = [&](const pte::Weight& weight, const pte::Call* call) {
-            m_list.push_back({&weight, call, weight.name.empty() ? "a weight of " + method.name : weight.name, !weight.name.empty()});
+            m_list.push_back({&weight, call, weight.name.empty() ? "a weight of " + method.name : weight.name,
+                              !weight.name.empty()});
         };
         for (const pte::Weight& weight : method.weights)
             add(weight, nullptr);
         const std::vector insides = m_all.built()->cheapInsides(method);
         for (const pte::Call& call : method.calls) {
-            if (const delegates::Inside* inside = call.delegate ? insides[*call.delegate] : nullptr; inside && m_seen.insert(inside).second) {
+            if (const delegates::Inside* inside = call.delegate ? insides[*call.delegate] : nullptr;
+                inside && m_seen.insert(inside).second) {
                 for (const pte::Weight& weight : inside->weights)
                     add(weight, &call);
             }
         }
     }
 
-    /// Each weight goes to the first call that reads it and has a node in the model, or else to the first that reads it.
+    /// Each weight goes to the first call that reads it and has a node in the model, or else to the first that reads
+    /// it.
     void addGraph(const Program& graph, const std::vector<pte::Weight>& weights, const pte::Call* delegate)
     {
         std::unordered_map<NodeId, StoredWeight> found;
@@ -75,11 +79,14 @@ private:
                 name(stored, WeightNames::soleName(owners.empty() ? m_allShapes : inside, *weight.value));
             if (stored.name.empty())
                 stored.name = graph.node(weight.node).name;
-            m_list.push_back(weight.isScales ? StoredWeight{&weight, delegate, "scales of " + stored.name, false, stored.reader} : stored);
+            m_list.push_back(weight.isScales
+                                 ? StoredWeight{&weight, delegate, "scales of " + stored.name, false, stored.reader}
+                                 : stored);
         }
     }
 
-    void readBy(const Program& graph, NodeId id, const pte::Call* delegate, std::unordered_map<NodeId, StoredWeight>& found)
+    void readBy(const Program& graph, NodeId id, const pte::Call* delegate,
+                std::unordered_map<NodeId, StoredWeight>& found)
     {
         const Node& node = graph.node(id);
         std::vector<std::pair<StoredWeight*, std::string_view>> read;
@@ -95,7 +102,8 @@ private:
         if (read.empty())
             return;
         const Payer payer = delegate ? m_links.payerInside(*delegate, node) : m_links.payerOf(id);
-        const std::vector names = payer.owner && m_hasModel ? m_names.namesFor(*payer.owner, values) : std::vector<std::string>(read.size());
+        const std::vector names =
+            payer.owner && m_hasModel ? m_names.namesFor(*payer.owner, values) : std::vector<std::string>(read.size());
         for (std::size_t i = 0; i < read.size(); ++i) {
             auto& [stored, role] = read[i];
             if (stored->reader.name.empty() || (payer.owner && !stored->reader.owner)) {

@@ -27,7 +27,8 @@ public:
         close();
         const double count = std::max<double>(runs, 1);
         const double mean = m_sum / count;
-        return {mean, std::sqrt(std::max(m_squares / count - mean * mean, 0.0)), m_samples < runs || runs == 0 ? 0 : m_least, m_most};
+        return {mean, std::sqrt(std::max(m_squares / count - mean * mean, 0.0)),
+                m_samples < runs || runs == 0 ? 0 : m_least, m_most};
     }
 
 private:
@@ -78,7 +79,9 @@ public:
         }
         m_time.runs = runs.size();
         m_time.total = total.over(runs.size());
-        if (!runs.empty() && std::ranges::all_of(runs, [&](std::size_t place) { return m_dump.runs[place].milliseconds.has_value(); }))
+        if (!runs.empty() && std::ranges::all_of(runs, [&](std::size_t place) {
+                return m_dump.runs[place].milliseconds.has_value();
+            }))
             m_time.wholeRun = whole.over(runs.size());
         for (std::optional<Account>& account : m_accounts) {
             if (!account)
@@ -91,7 +94,8 @@ public:
         }
         for (std::size_t row = 0; row < m_rows.size(); ++row)
             m_time.nodes[row].time = m_rows[row].over(runs.size());
-        std::ranges::stable_sort(m_time.nodes, std::greater(), [](const TimeCosts::Node& node) { return node.time.mean; });
+        std::ranges::stable_sort(m_time.nodes, std::greater(),
+                                 [](const TimeCosts::Node& node) { return node.time.mean; });
         return std::move(m_time);
     }
 
@@ -129,7 +133,8 @@ private:
                 if ((events[i].inner = pairs[i]))
                     events[i].payer = m_links.payerInside(call, inside->program.node(*pairs[i]));
             }
-        } else if (const auto known = m_all.handles.instructions.find(call.instruction); known != m_all.handles.instructions.end()) {
+        } else if (const auto known = m_all.handles.instructions.find(call.instruction);
+                   known != m_all.handles.instructions.end()) {
             std::map<std::string_view, std::optional<Payer>> payers;
             for (const auto& [name, handles] : known->second.events)
                 payers[name] = m_links.solePayer(call, handles);
@@ -145,15 +150,18 @@ private:
             return "The time stays with the delegate, because its backend logged no times inside it.";
         if (unpaired == 0)
             return "This is the delegate's own work, outside its operators.";
-        return fmt::format("The time stays with the delegate, because {} of its {} cannot be paired with a node for certain.{}",
-                           unpaired, counted(events.size(), "event"), m_all.program ? "" : " Give the .pte as well.");
+        return fmt::format(
+            "The time stays with the delegate, because {} of its {} cannot be paired with a node for certain.{}",
+            unpaired, counted(events.size(), "event"), m_all.program ? "" : " Give the .pte as well.");
     }
 
     Account open(const pte::Call& call, std::span<const etdump::Span> inside)
     {
         const Payer& payer = m_links.payerOf(call.node);
         const std::string_view name = m_all.instructions().node(call.node).operatorName();
-        Account account{{call.instruction, std::string(call.delegate ? lastPart(name, '.') : name), call.delegate.has_value(), payer}, rowFor(payer)};
+        Account account{{call.instruction, std::string(call.delegate ? lastPart(name, '.') : name),
+                         call.delegate.has_value(), payer},
+                        rowFor(payer)};
         if (!call.delegate)
             return account;
         std::vector<TimeCosts::Event>& events = account.instruction.inside;
@@ -225,14 +233,17 @@ TimeCosts timeOf(const Companions& all, const Links& links)
     TimeCosts time = Timekeeper(all, links).finish(runs);
     time.loading = loadingOf(dump);
     if (runs.size() < dump.runs.size())
-        time.notes.push_back(fmt::format("{} of the {} runs are left out, because they are of another method or ended early.",
-                                         dump.runs.size() - runs.size(), dump.runs.size()));
+        time.notes.push_back(
+            fmt::format("{} of the {} runs are left out, because they are of another method or ended early.",
+                        dump.runs.size() - runs.size(), dump.runs.size()));
     if (time.instructions.empty())
-        time.notes.emplace_back(runs.empty() ? "The ETDump holds no run." : "The runtime timed no instruction, but only whole runs.");
+        time.notes.emplace_back(runs.empty() ? "The ETDump holds no run."
+                                             : "The runtime timed no instruction, but only whole runs.");
     else if (all.program && !all.built()->method().hasJumps && time.instructions.size() < all.calls().size())
         time.notes.emplace_back("The runtime timed only the delegates, and not the kernels.");
     else if (!all.edge && all.place != Companions::Place::RecordedLast)
-        time.notes.emplace_back("Give the model's ETRecord or recording as well, to see the times by module and source line.");
+        time.notes.emplace_back(
+            "Give the model's ETRecord or recording as well, to see the times by module and source line.");
     return time;
 }
 

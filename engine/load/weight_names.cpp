@@ -82,7 +82,9 @@ WeightNames::Shapes WeightNames::shapesOf(std::span<const NodeId> readers) const
 std::string WeightNames::soleName(const Shapes& shapes, const Value& weight)
 {
     const auto found = shapes.find(sortedSizes(weight));
-    return found != shapes.end() && !found->first.empty() && found->second.size() == 1 ? std::string(*found->second.begin()) : "";
+    return found != shapes.end() && !found->first.empty() && found->second.size() == 1
+               ? std::string(*found->second.begin())
+               : "";
 }
 
 } // namespace passlens

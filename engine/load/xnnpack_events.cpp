@@ -24,9 +24,11 @@ bool isAmong(std::string_view words, std::string_view word)
     return std::ranges::count(split(words, ' '), word) > 0;
 }
 
-constexpr std::string_view heavyKinds = "conv depthwiseconv convtranspose convolution deconvolution fullyconnected batchmatrixmultiply";
-constexpr std::string_view unaryKinds = "abs approxgelu ceiling clamp convert cos elu exp floor gelu hardswish leakyrelu log negate "
-                                        "reciprocalsquareroot sigmoid sin square squareroot tanh";
+constexpr std::string_view heavyKinds =
+    "conv depthwiseconv convtranspose convolution deconvolution fullyconnected batchmatrixmultiply";
+constexpr std::string_view unaryKinds =
+    "abs approxgelu ceiling clamp convert cos elu exp floor gelu hardswish leakyrelu log negate "
+    "reciprocalsquareroot sigmoid sin square squareroot tanh";
 
 bool mayMeasure(const std::string& event, const std::string& node)
 {
@@ -40,8 +42,8 @@ bool mayMeasure(const std::string& event, const std::string& node)
         {"globalaveragepooling", "globalavgpooling"},
         {"mean", "globalavgpooling"},
         {"divide", "div"},
-{"sine", "sin"},
-{"cosine", "cos"},
+        {"sine", "sin"},
+        {"cosine", "cos"},
         {"square", "multiply"},
         {"copy", "reshape concatenate transpose slice"},
         {"reshape", "transpose"},
@@ -59,7 +61,9 @@ constexpr int unlikely = 1000;
 /// What it costs an alignment to leave out an event or a node of this kind.
 int omissionCost(std::string_view kind)
 {
-    return isAmong(heavyKinds, kind) ? unlikely : isAmong("clamp constantpad convert copy packlh reshape transpose", kind) ? 1 : 3;
+    return isAmong(heavyKinds, kind)                                                  ? unlikely
+           : isAmong("clamp constantpad convert copy packlh reshape transpose", kind) ? 1
+                                                                                      : 3;
 }
 
 /// A list of events or of nodes, each by the number of its kind.
@@ -102,7 +106,10 @@ public:
         }
     }
 
-    static std::size_t widthFor(std::size_t a, std::size_t b) { return std::max(a, b) - std::min(a, b) + 2UL * margin + 1; }
+    static std::size_t widthFor(std::size_t a, std::size_t b)
+    {
+        return std::max(a, b) - std::min(a, b) + 2UL * margin + 1;
+    }
     int first(int i) const { return std::max(0, i - m_below); }
     int end(int i) const { return std::min(m_nodeCount + 1, i - m_below + m_width); }
     int at(int i, int j) const { return j >= first(i) && j < end(i) ? m_costs[place(i, j)] : never; }
@@ -123,10 +130,12 @@ bool isHeavyInXnnpack(std::string_view name)
     return isAmong(heavyKinds, kindOfName(name));
 }
 
-std::vector<std::optional<NodeId>> pairXnnpackEvents(const std::vector<std::string_view>& names, const delegates::Inside& inside, std::size_t& effort)
+std::vector<std::optional<NodeId>> pairXnnpackEvents(const std::vector<std::string_view>& names,
+                                                     const delegates::Inside& inside, std::size_t& effort)
 {
     std::vector<std::optional<NodeId>> pairs(names.size());
-    const std::size_t steps = (names.size() + 1) * Alignment::widthFor(names.size(), inside.calls.size()) + 16 * inside.calls.size();
+    const std::size_t steps =
+        (names.size() + 1) * Alignment::widthFor(names.size(), inside.calls.size()) + 16 * inside.calls.size();
     if (names.empty() || steps > effort)
         return pairs;
     effort -= steps;

@@ -20,7 +20,8 @@ std::string changesOnCpu(const CheckResult& before, const CheckResult& after)
     std::erase_if(counts, [](const auto& each) { return each.second == 0; });
     std::vector<std::pair<std::string_view, std::int64_t>> ranked(counts.begin(), counts.end());
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return std::abs(each.second); });
-    return elided(joined(ranked, ", ", [](const auto& each) { return fmt::format("{:+} {}", each.second, each.first); }), 160);
+    return elided(
+        joined(ranked, ", ", [](const auto& each) { return fmt::format("{:+} {}", each.second, each.first); }), 160);
 }
 
 } // namespace
@@ -33,9 +34,10 @@ std::vector<Outcome> outcomesOf(const Timeline& before, const Timeline& after)
         return {};
     // A built program calls `mm.out` where a lowered graph calls `mm.default`.
     const bool areNamedAlike = before.initial.source->holdsInstructions == after.initial.source->holdsInstructions;
-    std::vector<Outcome> outcomes{
-        {"partitions", "Partitions", Metric::Unit::Count, old->delegation.partitions.size(), now->delegation.partitions.size()},
-        {"cpu_calls", "Calls on the CPU", Metric::Unit::Count, old->cpuCalls(), now->cpuCalls(), areNamedAlike ? changesOnCpu(*old, *now) : ""}};
+    std::vector<Outcome> outcomes{{"partitions", "Partitions", Metric::Unit::Count, old->delegation.partitions.size(),
+                                   now->delegation.partitions.size()},
+                                  {"cpu_calls", "Calls on the CPU", Metric::Unit::Count, old->cpuCalls(),
+                                   now->cpuCalls(), areNamedAlike ? changesOnCpu(*old, *now) : ""}};
     const auto add = [&]<typename Part>(Outcome outcome, std::optional<Part> Costs::* part, const auto& valueOf) {
         for (const auto& [timeline, side] : {std::pair(&before, &outcome.before), {&after, &outcome.after}}) {
             if (timeline->costs && (*timeline->costs).*part)
@@ -49,9 +51,11 @@ std::vector<Outcome> outcomesOf(const Timeline& before, const Timeline& after)
         spread += time.total.deviation;
         return time.total.mean;
     });
-    if (Outcome& time = outcomes.back(); time.key == "ms" && time.before && time.after && std::abs(*time.after - *time.before) <= spread)
+    if (Outcome& time = outcomes.back();
+        time.key == "ms" && time.before && time.after && std::abs(*time.after - *time.before) <= spread)
         time.remark = "within the spread of the runs";
-    add({"planned_bytes", "Planned memory", Metric::Unit::Bytes}, &Costs::memory, [](const MemoryPlan& plan) { return plan.plannedBytes; });
+    add({"planned_bytes", "Planned memory", Metric::Unit::Bytes}, &Costs::memory,
+        [](const MemoryPlan& plan) { return plan.plannedBytes; });
     add({"file_bytes", "Size", Metric::Unit::Bytes}, &Costs::size, [](const FileSize& size) { return size.bytes; });
     return outcomes;
 }
@@ -61,9 +65,12 @@ json::Object outcomesJson(const std::vector<Outcome>& outcomes)
     json::Object all;
     for (const Outcome& each : outcomes) {
         const auto number = [&](std::optional<double> value) {
-            return value && each.unit != Metric::Unit::Milliseconds ? json::Text::verbatim(fmt::format("{:.0f}", *value)) : json::Text(value);
+            return value && each.unit != Metric::Unit::Milliseconds
+                       ? json::Text::verbatim(fmt::format("{:.0f}", *value))
+                       : json::Text(value);
         };
-        all.add(each.key, json::Object{{"before", number(each.before)}, {"after", number(each.after)}, {"remark", each.remark}});
+        all.add(each.key,
+                json::Object{{"before", number(each.before)}, {"after", number(each.after)}, {"remark", each.remark}});
     }
     return all;
 }
@@ -73,11 +80,15 @@ std::string outcomesText(const std::vector<Outcome>& outcomes)
     std::string text = fmt::format("{:16} {:>11} {:>11}\n", "", "Before", "After");
     for (const Outcome& each : outcomes) {
         const auto cell = [&](std::optional<double> value) {
-            return !value ? "unknown" : each.unit == Metric::Unit::Count ? fmt::format("{:.0f}", *value) : Metric{.unit = each.unit}.text(*value);
+            return !value                             ? "unknown"
+                   : each.unit == Metric::Unit::Count ? fmt::format("{:.0f}", *value)
+                                                      : Metric{.unit = each.unit}.text(*value);
         };
-        const bool hasRatio = each.unit != Metric::Unit::Count && each.before > 0 && each.after && each.after != each.before;
+        const bool hasRatio =
+            each.unit != Metric::Unit::Count && each.before > 0 && each.after && each.after != each.before;
         const std::string change = hasRatio ? fmt::format("{:+.1f}% ", 100 * (*each.after / *each.before - 1)) : "";
-        text += trimmed(fmt::format("{:16} {:>11} {:>11}  {}{}", each.label, cell(each.before), cell(each.after), change, each.remark));
+        text += trimmed(fmt::format("{:16} {:>11} {:>11}  {}{}", each.label, cell(each.before), cell(each.after),
+                                    change, each.remark));
         text += '\n';
     }
     return text;

@@ -86,11 +86,15 @@ json::Object memoryJson(const MemoryPlan& plan, PayerWriter& payers)
     const auto tensor = [&](std::size_t place) {
         const MemoryPlan::Tensor& each = plan.tensors[place];
         json::Object object{{"bytes", each.bytes}, {"type", each.value->text()}, {"at_upper_bound", each.isBound},
-                            {"arena", each.arena}, {"offset", each.offset}, {"first", each.first}, {"last", each.last}};
+                            {"arena", each.arena}, {"offset", each.offset},      {"first", each.first},
+                            {"last", each.last}};
         return payers.add(object, each.payer);
     };
-    return {{"planned_bytes", plan.plannedBytes}, {"arenas", plan.arenas}, {"peak_bytes", plan.peakBytes},
-            {"peak_instruction", plan.peakInstruction}, {"peak", json::array(plan.peak, tensor)}};
+    return {{"planned_bytes", plan.plannedBytes},
+            {"arenas", plan.arenas},
+            {"peak_bytes", plan.peakBytes},
+            {"peak_instruction", plan.peakInstruction},
+            {"peak", json::array(plan.peak, tensor)}};
 }
 
 json::Object sizeJson(const FileSize& size, PayerWriter& payers)
@@ -108,7 +112,8 @@ json::Object sizeJson(const FileSize& size, PayerWriter& payers)
 
 std::string millisecondsText(double value)
 {
-    return value < 1 ? fmt::format("{:.3g} µs", std::min(1000 * value, 999.0)) : Metric{.unit = Metric::Unit::Milliseconds}.text(value);
+    return value < 1 ? fmt::format("{:.3g} µs", std::min(1000 * value, 999.0))
+                     : Metric{.unit = Metric::Unit::Milliseconds}.text(value);
 }
 
 std::string costRow(const std::string& amount, double share, const std::string& what)
@@ -122,15 +127,20 @@ std::string timeText(const TimeCosts& time, PayerWriter& payers)
     for (const TimeCosts::Node& node : time.nodes)
         onCpu += node.onCpu;
     const Duration& total = time.instructions.empty() && time.wholeRun ? *time.wholeRun : time.total;
-    std::string text = fmt::format("Time: {} ± {} per run, over {}.", millisecondsText(total.mean), millisecondsText(total.deviation), counted(time.runs, "run"));
+    std::string text = fmt::format("Time: {} ± {} per run, over {}.", millisecondsText(total.mean),
+                                   millisecondsText(total.deviation), counted(time.runs, "run"));
     if (!time.instructions.empty())
         text += fmt::format(" {:.0f}% of it is outside delegates.", 100 * time.shareOf(onCpu));
-    text += time.loading.empty() ? "\n" : fmt::format(" Loading took {}.\n", millisecondsText(time.loading.front().time.mean));
+    text += time.loading.empty() ? "\n"
+                                 : fmt::format(" Loading took {}.\n", millisecondsText(time.loading.front().time.mean));
     for (const TimeCosts::Node& node : std::span(time.nodes).first(std::min(rowsShown, time.nodes.size()))) {
         const double part = node.time.mean > 0 ? node.onCpu / node.time.mean : 0;
         text += costRow(millisecondsText(node.time.mean), time.shareOf(node.time.mean),
                         fmt::format("± {:9} {:8} {}", millisecondsText(node.time.deviation),
-                                    part > 0.995 ? "CPU" : part > 0.005 ? "both" : "delegate", payers.text(node.payer, node.payer.name)));
+                                    part > 0.995   ? "CPU"
+                                    : part > 0.005 ? "both"
+                                                   : "delegate",
+                                    payers.text(node.payer, node.payer.name)));
         if (node.note.empty() || time.shareOf(node.time.mean) < 0.1)
             continue;
         text += fmt::format("{:20}{}\n", "", node.note);
@@ -141,7 +151,8 @@ std::string timeText(const TimeCosts& time, PayerWriter& payers)
                     events.push_back(&event);
             }
         }
-        std::ranges::stable_sort(events, std::greater(), [](const TimeCosts::Event* event) { return event->time.mean; });
+        std::ranges::stable_sort(events, std::greater(),
+                                 [](const TimeCosts::Event* event) { return event->time.mean; });
         for (const TimeCosts::Event* event : std::span(events).first(std::min<std::size_t>(3, events.size())))
             text += fmt::format("{:20}{:>10}  {}\n", "", millisecondsText(event->time.mean), elided(event->name, 72));
     }
@@ -152,8 +163,11 @@ std::string timeText(const TimeCosts& time, PayerWriter& payers)
 
 std::string memoryText(const MemoryPlan& plan, PayerWriter& payers)
 {
-    std::string text = fmt::format("Memory: {} planned, without what delegates allocate themselves.", sizeText(plan.plannedBytes));
-    text += plan.peak.empty() ? "\n" : fmt::format(" The peak is {}, at instruction {}.\n", sizeText(plan.peakBytes), plan.peakInstruction);
+    std::string text =
+        fmt::format("Memory: {} planned, without what delegates allocate themselves.", sizeText(plan.plannedBytes));
+    text += plan.peak.empty()
+                ? "\n"
+                : fmt::format(" The peak is {}, at instruction {}.\n", sizeText(plan.peakBytes), plan.peakInstruction);
     for (const std::size_t place : std::span(plan.peak).first(std::min<std::size_t>(5, plan.peak.size()))) {
         const MemoryPlan::Tensor& tensor = plan.tensors[place];
         text += costRow(sizeText(tensor.bytes), static_cast<double>(tensor.bytes) / plan.plannedBytes,
@@ -164,15 +178,18 @@ std::string memoryText(const MemoryPlan& plan, PayerWriter& payers)
 
 std::string fileSizeText(const FileSize& size, PayerWriter& payers)
 {
-    constexpr std::string_view headings[] = {"weights for kernels", "weights for delegates", "delegates", "named data", "code", "test data", "padding"};
+    constexpr std::string_view headings[] = {
+        "weights for kernels", "weights for delegates", "delegates", "named data", "code", "test data", "padding"};
     std::map<FileSize::Kind, std::uint64_t> sums;
     for (const FileSize::Part& part : size.parts)
         sums[part.kind] += part.bytes;
-    std::string text = fmt::format("Size: {}, of which {}.\n", sizeText(size.bytes), joined(sums, ", ", [&](const auto& sum) {
-                                       return fmt::format("{} {}", sizeText(sum.second), headings[indexOf(sum.first)]);
-                                   }));
+    std::string text =
+        fmt::format("Size: {}, of which {}.\n", sizeText(size.bytes), joined(sums, ", ", [&](const auto& sum) {
+                        return fmt::format("{} {}", sizeText(sum.second), headings[indexOf(sum.first)]);
+                    }));
     for (const FileSize::Part& part : std::span(size.parts).first(std::min<std::size_t>(5, size.parts.size())))
-        text += costRow(sizeText(part.bytes), static_cast<double>(part.bytes) / size.bytes, payers.text(part.payer, part.name + " " + part.value->text()));
+        text += costRow(sizeText(part.bytes), static_cast<double>(part.bytes) / size.bytes,
+                        payers.text(part.payer, part.name + " " + part.value->text()));
     for (const std::string& note : size.notes)
         text += "  " + note + "\n";
     return text;

@@ -103,12 +103,14 @@ private Q_SLOTS:
 
     void opensVulkanAndTosa()
     {
-        for (const auto& [file, call] : {std::pair("vulkan.pte", "vulkan.et_vk.conv_with_clamp"), {"tosa.pte", "tosa.CONV2D"}}) {
+        for (const auto& [file, call] :
+             {std::pair("vulkan.pte", "vulkan.et_vk.conv_with_clamp"), {"tosa.pte", "tosa.CONV2D"}}) {
             const Timeline timeline = loadModel({sample(file)}, {});
             const Program inside = *timeline.initial.source->readGraph(timeline.costs->delegates.at(0).name);
             inside.verify();
             VERIFY_CONTAINS(printGraph(inside), call);
-            const FileSize::Part& largest = *std::ranges::find(timeline.costs->size->parts, FileSize::Kind::DelegateWeight, &FileSize::Part::kind);
+            const FileSize::Part& largest =
+                *std::ranges::find(timeline.costs->size->parts, FileSize::Kind::DelegateWeight, &FileSize::Part::kind);
             QCOMPARE(largest.bytes, 4 * 144 * 5);
             QCOMPARE(timeline.costs->size->bytes, std::filesystem::file_size(sample(file)));
         }
@@ -124,17 +126,21 @@ private Q_SLOTS:
 
     void aDataFileCountsBesideItsProgram()
     {
-        VERIFY_CONTAINS(loadModel({sample("external.pte")}, {}).costs->size->notes.at(0), "a .ptd file that was not given");
+        VERIFY_CONTAINS(loadModel({sample("external.pte")}, {}).costs->size->notes.at(0),
+                        "a .ptd file that was not given");
         const FileSize both = *loadModel({sample("external.ptd"), sample("external.pte")}, {}).costs->size;
-        QCOMPARE(both.bytes, std::filesystem::file_size(sample("external.ptd")) + std::filesystem::file_size(sample("external.pte")));
+        QCOMPARE(both.bytes, std::filesystem::file_size(sample("external.ptd"))
+                                 + std::filesystem::file_size(sample("external.pte")));
         QVERIFY(both.notes.empty());
         QCOMPARE(loadModel({sample("external.ptd")}, {}).costs->size->parts.at(0).name, "qkv.weight");
     }
 
     void refusesFilesOfAnotherModel()
     {
-        for (const auto& [one, other] : {std::pair("portable.pte", "xnnpack.etdp"), {"portable.pte", "xnnpack.etrecord"},
-                                         {"portable.pte", "external.ptd"}, {"portable.pte", "xnnpack.pte"}})
+        for (const auto& [one, other] : {std::pair("portable.pte", "xnnpack.etdp"),
+                                         {"portable.pte", "xnnpack.etrecord"},
+                                         {"portable.pte", "external.ptd"},
+                                         {"portable.pte", "xnnpack.pte"}})
             VERIFY_CONTAINS(errorOf([&] { loadModel({sample(one), sample(other)}, {}); }), "do not belong together");
         QVERIFY(loadTimeline({sample("portable.pte"), sample("xnnpack.etrecord")}, {}, {}).isComparison);
     }
@@ -152,7 +158,8 @@ private Q_SLOTS:
                 if (errorOf([&] { timeline = loadModel({scratchPath("damaged"), sample(other)}, {}); }) != "no error")
                     continue;
                 ++opened;
-                QCOMPARE(timeline.costs->size->bytes, std::filesystem::file_size(sample(other)) + (timeline.costs->time ? 0 : good.size()));
+                QCOMPARE(timeline.costs->size->bytes,
+                         std::filesystem::file_size(sample(other)) + (timeline.costs->time ? 0 : good.size()));
                 if (timeline.costs->time)
                     QCOMPARE(metricOf(timeline, "Time").overall(), timeline.costs->time->total.mean);
             }
@@ -165,7 +172,8 @@ private Q_SLOTS:
         const Timeline timeline = loadModel({sample("xnnpack.etrecord")}, {});
         const auto valueOf = [&](std::string_view metric, std::string_view node) {
             const auto& values = metricOf(timeline, metric).values;
-            const auto found = std::ranges::find(values, nodeNamed(timeline.initial, node), &std::pair<NodeId, double>::first);
+            const auto found =
+                std::ranges::find(values, nodeNamed(timeline.initial, node), &std::pair<NodeId, double>::first);
             return found == values.end() ? 0 : found->second;
         };
         QVERIFY(metricOf(timeline, "Operations").isEstimate);

@@ -2,12 +2,14 @@
 
 #include "engine/checks/check.h"
 #include "engine/formats/zip.h"
+#include "engine/graph/costs.h"
 #include "engine/graph/print.h"
 #include "engine/graph/search.h"
 #include "engine/layout/layouter.h"
 #include "engine/layout/picture.h"
 #include "engine/load/load.h"
 #include "engine/passlens.h"
+#include "engine/report/cost_sections.h"
 #include "engine/report/html.h"
 #include "engine/specs/byte_map.h"
 #include "engine/specs/reading.h"
@@ -15,8 +17,6 @@
 #include "engine/support/error.h"
 #include "engine/support/files.h"
 #include "engine/support/json.h"
-#include "engine/graph/costs.h"
-#include "engine/report/cost_sections.h"
 
 #include <cmath>
 
@@ -80,16 +80,19 @@ void showCosts(const std::vector<fs::path>& files, const Timeline& timeline)
     if (costs.size && files.size() == 1 && timeline.initial.source->format != "recording")
         require(costs.size->bytes == fs::file_size(files.front()), "the parts are the whole file");
     if (!costs.delegates.empty())
-        accepts([&] { show(std::make_shared<const Timeline>(loadModel(files, {.delegate = costs.delegates.back().name}))); });
+        accepts([&] {
+            show(std::make_shared<const Timeline>(loadModel(files, {.delegate = costs.delegates.back().name})));
+        });
 }
 
 /// The file in the place of one of a sample's own.
 void exerciseWithCompanions(std::string_view reader, const fs::path& file)
 {
     const fs::path samples = PASSLENS_SOURCE_DIR "/tests/data/programs";
-    const std::vector<fs::path> files = reader == "ptd"      ? std::vector{file, samples / "external.pte"}
-                                        : reader == "etdump" ? std::vector{file, samples / "xnnpack.pte"}
-                                                             : std::vector{file, samples / "xnnpack.etdp", samples / "xnnpack.etrecord"};
+    const std::vector<fs::path> files = reader == "ptd" ? std::vector{file, samples / "external.pte"}
+                                        : reader == "etdump"
+                                            ? std::vector{file, samples / "xnnpack.pte"}
+                                            : std::vector{file, samples / "xnnpack.etdp", samples / "xnnpack.etrecord"};
     std::optional<Timeline> timeline;
     if (accepts([&] { timeline = loadModel(files, {}); }))
         showCosts(files, *timeline);

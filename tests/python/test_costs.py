@@ -116,27 +116,45 @@ def test_instructions_take_what_executorch_reads_in_the_dump(explain, image):
         for event in (each.profile_event for each in run.events if each.profile_event):
             key = event.instruction_id if event.name in ("OPERATOR_CALL", "DELEGATE_CALL") else event.name
             spans[key].append((event.end_time - event.start_time) / 1e6)
-    for files in (["run.etdp"], ["model.pte", "run.etdp"], ["run.etdp", "model.etrecord"], ["model.pt2", "run.etdp"]):
+    for files in (
+        ["run.etdp"],
+        ["model.pte", "run.etdp"],
+        ["run.etdp", "model.etrecord"],
+        ["model.pt2", "run.etdp"],
+    ):
         time = explain(*(folder / name for name in files))["time"]
-        assert {each["index"] for each in time["instructions"]} == {key for key in spans if isinstance(key, int)}
+        assert {each["index"] for each in time["instructions"]} == {
+            key for key in spans if isinstance(key, int)
+        }
         for each in time["instructions"]:
             assert each["ms"] == pytest.approx(mean(spans[each["index"]]))
             assert each["deviation_ms"] == pytest.approx(pstdev(spans[each["index"]]), abs=1e-6)
         assert total(time["nodes"]) == pytest.approx(total(time["instructions"]))
-        assert (time["runs"], time["loading"][0]["ms"]) == (4, pytest.approx(mean(spans["Program::load_method"])))
+        assert (time["runs"], time["loading"][0]["ms"]) == (
+            4,
+            pytest.approx(mean(spans["Program::load_method"])),
+        )
     in_cycles = explain(folder / "run.etdp", "--time-unit", "250MHz")["time"]
     assert in_cycles["ms"] == pytest.approx(4 * time["ms"])
 
 
 @pytest.mark.parametrize(
     "files",
-    [["run.etdp", "model.pte", "model.etrecord"], ["run.passlens"], ["model.pt2", "run.etdp", "run.passlens", "model.pte"]],
+    [
+        ["run.etdp", "model.pte", "model.etrecord"],
+        ["run.passlens"],
+        ["model.pt2", "run.etdp", "run.passlens", "model.pte"],
+    ],
 )
 def test_times_and_weights_land_on_the_model(explain, image, files):
     folder = image[0]
     report = explain(*(folder / name for name in files))
     slowest = report["time"]["nodes"][0]
-    assert (slowest["node"], slowest["module"], slowest["source"]) == ("conv2d_1", "large", line_of(Image, "# slow"))
+    assert (slowest["node"], slowest["module"], slowest["source"]) == (
+        "conv2d_1",
+        "large",
+        line_of(Image, "# slow"),
+    )
     assert "layer_norm" in {each["node"] for each in report["time"]["nodes"] if each["cpu_ms"] > 0}
     assert total(report["time"]["nodes"]) == pytest.approx(total(report["time"]["instructions"]))
 
@@ -156,7 +174,9 @@ def test_a_delegate_opens_as_the_graph_that_xnnpack_was_given(call, image):
     folder, _, graphs = image
     given = sorted([type(node.xnode_union).__name__ for node in graph.xnodes] for graph in graphs)
     for name in ("model.pte", "run.passlens"):
-        delegates = json.loads(call("info", folder / name, "--json").stdout)["methods"]["forward"]["delegates"]
+        delegates = json.loads(call("info", folder / name, "--json").stdout)["methods"]["forward"][
+            "delegates"
+        ]
         assert sorted(each["operators"] for each in delegates) == given
     assert "kernel_h: 7" in call("print", folder / "model.pte", "--graph", "xnnpack_backend").stdout
 
@@ -171,16 +191,29 @@ def test_a_recording_keeps_the_sizes_and_no_weight(explain, tmp_path, config):
     files = [tmp_path / "model.pte", *tmp_path.glob("*.ptd")]
     assert len(files) == 1 + ("external_constants" in config)
     real, kept = explain(*files, tmp_path / "model.etrecord"), explain(tmp_path / "run.passlens")
-    assert real["size"]["bytes"] == total(real["size"]["parts"], "bytes") == sum(each.stat().st_size for each in files)
+    assert (
+        real["size"]["bytes"]
+        == total(real["size"]["parts"], "bytes")
+        == sum(each.stat().st_size for each in files)
+    )
     for report in (real, kept):
-        assert [(each["name"], each["bytes"]) for each in report["size"]["parts"][:2]] == [("table.weight", 64000)] * 2
+        assert [(each["name"], each["bytes"]) for each in report["size"]["parts"][:2]] == [
+            ("table.weight", 64000)
+        ] * 2
         (finding,) = (each for each in report["findings"] if each["rule"] == "duplicate-weight")
         assert "table.weight is stored twice:" in finding["message"]
-    assert (kept["size"]["bytes"], kept["memory"]["peak_bytes"]) == (real["size"]["bytes"], real["memory"]["peak_bytes"])
+    assert (kept["size"]["bytes"], kept["memory"]["peak_bytes"]) == (
+        real["size"]["bytes"],
+        real["memory"]["peak_bytes"],
+    )
 
     lines = map(json.loads, (tmp_path / "run.passlens").read_text().splitlines())
     (built,) = (each["built"] for each in lines if "built" in each)
-    pieces = b"".join(base64.b64decode(piece) for file in (built, *built["data"].values()) for piece in file["pieces"].values())
+    pieces = b"".join(
+        base64.b64decode(piece)
+        for file in (built, *built["data"].values())
+        for piece in file["pieces"].values()
+    )
     assert not any(row.numpy().tobytes()[:8] in pieces for row in model.table.weight.detach())
 
 
@@ -189,7 +222,9 @@ def test_the_peak_names_the_bound_that_inflates_it(explain, tmp_path):
     program = torch.export.export(Scores(), (torch.randn(1, 6, 8),), dynamic_shapes=shapes)
     manager = build(tmp_path, program, delegated=False)
     report = explain(tmp_path / "model.pte", tmp_path / "model.etrecord")
-    assert report["memory"]["planned_bytes"] == sum(manager.executorch_program.execution_plan[0].non_const_buffer_sizes)
+    assert report["memory"]["planned_bytes"] == sum(
+        manager.executorch_program.execution_plan[0].non_const_buffer_sizes
+    )
     assert [each["bytes"] for each in report["memory"]["peak"][:2]] == [4 * 2048 * 2048] * 2
     (finding,) = (each for each in report["findings"] if each["rule"] == "memory-peak")
     assert finding["source"] == line_of(Scores, "# large")
@@ -201,8 +236,14 @@ def test_branches_loops_and_state(explain, tmp_path):
     build(tmp_path, torch.export.export(Stateful(), (x,)), delegated=False)
     profile(tmp_path, ("forward", x), ("forward", -x))
     report = explain(*tmp_path.glob("model.*"), tmp_path / "run.etdp")
-    branches = [each for each in report["time"]["instructions"] if each["operator"] in ("aten.sin.out", "aten.cos.out")]
-    assert [(each["min_ms"], each["max_ms"]) for each in branches] == [(0, 2 * each["ms"]) for each in branches]
+    branches = [
+        each
+        for each in report["time"]["instructions"]
+        if each["operator"] in ("aten.sin.out", "aten.cos.out")
+    ]
+    assert [(each["min_ms"], each["max_ms"]) for each in branches] == [
+        (0, 2 * each["ms"]) for each in branches
+    ]
     assert (len(branches), report["time"]["runs"]) == (2, 2)
     stretches = sorted((each["offset"], each["offset"] + each["bytes"]) for each in report["memory"]["peak"])
     assert all(a[1] <= b[0] for a, b in zip(stretches, stretches[1:], strict=False))
@@ -211,15 +252,23 @@ def test_branches_loops_and_state(explain, tmp_path):
 
 def test_the_method_that_ran_is_found_and_other_files_are_refused(call, explain, image, tmp_path):
     tokens, x = torch.randint(500, (1, 4)), torch.randn(1, 6, 8)
-    build(tmp_path, {"forward": torch.export.export(Tied(), (tokens,)), "score": torch.export.export(Scores(), (x,))})
+    build(
+        tmp_path,
+        {"forward": torch.export.export(Tied(), (tokens,)), "score": torch.export.export(Scores(), (x,))},
+    )
     profile(tmp_path, ("score", x))
     time = explain(tmp_path / "model.pte", tmp_path / "run.etdp", tmp_path / "model.etrecord")["time"]
     assert line_of(Scores, "# large") in {each["source"] for each in time["nodes"]}
 
     for ours in ("model.pte", "model.etrecord", "run.passlens"):
-        assert "do not belong together" in call("explain", image[0] / ours, tmp_path / "run.etdp", code=2).stderr
+        assert (
+            "do not belong together" in call("explain", image[0] / ours, tmp_path / "run.etdp", code=2).stderr
+        )
     for ours in ("model.pt2", "model.etrecord", "run.passlens"):
-        assert "do not belong together" in call("explain", image[0] / ours, tmp_path / "model.pte", code=2).stderr
+        assert (
+            "do not belong together"
+            in call("explain", image[0] / ours, tmp_path / "model.pte", code=2).stderr
+        )
 
 
 def test_a_comparison_leads_with_the_outcomes(call, image, tmp_path):
@@ -227,7 +276,13 @@ def test_a_comparison_leads_with_the_outcomes(call, image, tmp_path):
     x = torch.randn(1, 3, 40, 40)
     build(tmp_path, torch.export.export(model, (x,)), delegated=False)
     profile(tmp_path, ("forward", x))
-    arguments = ("diff", tmp_path / "model.pte", folder / "model.pte", "--times", f"{tmp_path}/run.etdp,{folder}/run.etdp")
+    arguments = (
+        "diff",
+        tmp_path / "model.pte",
+        folder / "model.pte",
+        "--times",
+        f"{tmp_path}/run.etdp,{folder}/run.etdp",
+    )
     outcomes = json.loads(call(*arguments, "--json", code=1).stdout)["outcomes"]
     assert [outcomes["partitions"][side] for side in ("before", "after")] == [0, 2]
     assert outcomes["file_bytes"]["after"] == (folder / "model.pte").stat().st_size

@@ -16,7 +16,8 @@ using namespace passlens::test;
 namespace {
 
 struct Shown {
-    Timeline loaded = loadModel({sourcePath("tests/data/programs/xnnpack.pte"), sourcePath("tests/data/programs/xnnpack.etrecord")}, {});
+    Timeline loaded = loadModel(
+        {sourcePath("tests/data/programs/xnnpack.pte"), sourcePath("tests/data/programs/xnnpack.etrecord")}, {});
     MemoryPlan plan = *loaded.costs->memory;
     MemoryChart chart;
     std::vector<NodeId> clicked;
@@ -90,7 +91,7 @@ private Q_SLOTS:
         shown.chart.setTimeline(std::make_shared<const Timeline>(shown.loaded));
         QHelpEvent help(QEvent::ToolTip, shown.middleOf(0), shown.middleOf(0));
         QApplication::sendEvent(&shown.chart, &help);
-        VERIFY_CONTAINS(QToolTip::text().toStdString(), "&lt;img src=x&gt;");
+        VERIFY_CONTAINS(QToolTip::text().toStdString(), "&#60;img src=x&#62;");
     }
 
     void isEmptyWithoutAPlan()

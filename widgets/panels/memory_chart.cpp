@@ -30,7 +30,8 @@ void MemoryChart::setTimeline(TimelinePtr timeline)
     m_bases.clear();
     setAccessibleDescription({});
     if (m_plan) {
-        std::exclusive_scan(m_plan->arenas.begin(), m_plan->arenas.end(), std::back_inserter(m_bases), std::uint64_t{0});
+        std::exclusive_scan(m_plan->arenas.begin(), m_plan->arenas.end(), std::back_inserter(m_bases),
+                            std::uint64_t{0});
         setAccessibleDescription(m_plan->tensors.empty()
                                      ? tr("The program plans no memory for tensors.")
                                      : tr("%1 planned. The peak is %2, at instruction %3.")
@@ -68,7 +69,8 @@ double MemoryChart::xOf(double instruction) const
 
 double MemoryChart::yOf(std::uint64_t offset) const
 {
-    return plotArea().bottom() - static_cast<double>(offset) / std::max<double>(m_plan->plannedBytes, 1) * plotArea().height();
+    return plotArea().bottom()
+           - static_cast<double>(offset) / std::max<double>(m_plan->plannedBytes, 1) * plotArea().height();
 }
 
 QRectF MemoryChart::boxOf(std::size_t tensor) const
@@ -76,7 +78,10 @@ QRectF MemoryChart::boxOf(std::size_t tensor) const
     const MemoryPlan::Tensor& each = m_plan->tensors[tensor];
     const double bottom = yOf(m_bases[each.arena] + each.offset);
     const double height = std::max(1.0, yOf(0) - yOf(each.bytes));
-    return {xOf(each.first), bottom - height, std::max(1.0, xOf(each.last + 1.0) - xOf(each.first)), height};
+    // A tensor of the peak must stand out from the line that marks the peak, however short its life.
+    const double width = xOf(each.last + 1.0) - xOf(each.first);
+    const double shown = std::max(m_plan->isAtPeak(each) ? 7.0 : 1.0, width);
+    return {xOf(each.first) - (shown - width) / 2, bottom - height, shown, height};
 }
 
 /// A box may be thinner than the pointer is exact, so the nearest one within a few pixels counts.
@@ -86,7 +91,8 @@ const MemoryPlan::Tensor* MemoryChart::tensorAt(QPointF point) const
     double least = 3;
     for (std::size_t place = 0; m_plan && place < m_plan->tensors.size() && point.x() >= plotArea().left(); ++place) {
         const QRectF box = boxOf(place);
-        const double distance = std::max({box.left() - point.x(), point.x() - box.right(), box.top() - point.y(), point.y() - box.bottom()});
+        const double distance = std::max(
+            {box.left() - point.x(), point.x() - box.right(), box.top() - point.y(), point.y() - box.bottom()});
         if (distance < least)
             std::tie(nearest, least) = std::pair(&m_plan->tensors[place], distance);
     }
@@ -109,9 +115,15 @@ void MemoryChart::paintAxes(QPainter& painter) const
     painter.drawText(QRectF(0, area.bottom() + 6, area.left() - 6, line), Qt::AlignRight, title);
     const double least = std::max(m_count * 70 / std::max(area.width(), 1.0), 1.0);
     const double power = std::pow(10, std::floor(std::log10(least)));
-    const auto step = static_cast<std::int64_t>(power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10));
-    for (auto index = static_cast<std::int64_t>(std::ceil((m_first - 0.5) / step)) * step; index + 0.5 < m_first + m_count; index += step)
-        painter.drawText(QRectF(xOf(index + 0.5) - 35, area.bottom() + 6, 70, line), Qt::AlignHCenter, QString::number(index));
+    const auto step = static_cast<std::int64_t>(power
+                                                * (least <= power       ? 1
+                                                   : least <= 2 * power ? 2
+                                                   : least <= 5 * power ? 5
+                                                                        : 10));
+    for (auto index = static_cast<std::int64_t>(std::ceil((m_first - 0.5) / step)) * step;
+         index + 0.5 < m_first + m_count; index += step)
+        painter.drawText(QRectF(xOf(index + 0.5) - 35, area.bottom() + 6, 70, line), Qt::AlignHCenter,
+                         QString::number(index));
 }
 
 void MemoryChart::paintTensors(QPainter& painter) const
@@ -122,20 +134,22 @@ void MemoryChart::paintTensors(QPainter& painter) const
     std::vector<QRectF> selected;
     for (std::size_t place = 0; place < m_plan->tensors.size(); ++place) {
         const MemoryPlan::Tensor& tensor = m_plan->tensors[place];
-        const QRectF box = boxOf(place).intersected(area.adjusted(0, -1, 0, 1));
+        const QRectF box = boxOf(place).intersected(area.adjusted(-3, -1, 3, 1));
         if (box.isEmpty())
             continue;
-        const bool isAtPeak = tensor.first <= m_plan->peakInstruction && m_plan->peakInstruction <= tensor.last;
-        const Color color = colors.heat(isAtPeak ? 1 : 0);
+        const Color color = colors.heat(m_plan->isAtPeak(tensor) ? 1 : 0);
         const bool hasRoom = box.width() > 3 && box.height() > 3;
         painter.fillRect(box, QColor(color));
         if (hasRoom)
             painter.fillRect(box.adjusted(1, 1, -1, -1), QColor(mixed(colors.card, color, 0.3)));
         if (box.width() > 40 && box.height() > line) {
-            const auto fitted = [&](std::string_view text) { return fontMetrics().elidedText(toQt(elided(text, 80)), Qt::ElideRight, box.width() - 8); };
+            const QString name =
+                fontMetrics().elidedText(toQt(elided(tensor.payer.name, 80)), Qt::ElideRight, box.width() - 8);
+            const QString size = toQt(sizeText(tensor.bytes));
+            const bool sizeFits = box.height() > 2 * line && fontMetrics().horizontalAdvance(size) < box.width() - 8;
             painter.setPen(QColor(colors.text));
             painter.drawText(box.adjusted(4, 0, -4, 0), Qt::AlignLeft | Qt::AlignVCenter,
-                             fitted(tensor.payer.name) + (box.height() > 2 * line ? "\n" + fitted(sizeText(tensor.bytes)) : ""));
+                             sizeFits ? name + '\n' + size : name);
         }
         if (m_selected && (tensor.payer.node == m_selected || tensor.payer.owner == m_selected))
             selected.push_back(box);
@@ -149,7 +163,8 @@ void MemoryChart::paintEvent(QPaintEvent*)
     if (!m_plan)
         return;
     QPainter painter(this);
-    painter.drawText(rect().adjusted(10, 4, -10, 0), Qt::AlignTop, fontMetrics().elidedText(accessibleDescription(), Qt::ElideRight, width() - 20));
+    painter.drawText(rect().adjusted(10, 4, -10, 0), Qt::AlignTop,
+                     fontMetrics().elidedText(accessibleDescription(), Qt::ElideRight, width() - 20));
     if (m_plan->tensors.empty())
         return;
     paintAxes(painter);
@@ -175,7 +190,8 @@ bool MemoryChart::event(QEvent* event)
     std::string text;
     if (const MemoryPlan::Tensor* tensor = tensorAt(help->pos())) {
         const std::optional<NodeId> node = tensor->payer.best();
-        text = fmt::format("{} {}\n{}{}\nInstructions {} to {}\n{}", elided(tensor->payer.name, 80), tensor->value->text(), sizeText(tensor->bytes),
+        text = fmt::format("{} {}\n{}{}\nInstructions {} to {}\n{}", elided(tensor->payer.name, 80),
+                           tensor->value->text(), sizeText(tensor->bytes),
                            tensor->isBound ? ", at the upper bound of its shape" : "", tensor->first, tensor->last,
                            node ? elided(m_timeline->everything.node(*node).origin.location(), 80) : "");
     }
@@ -197,8 +213,10 @@ void MemoryChart::mouseMoveEvent(QMouseEvent* event)
 
 void MemoryChart::mouseReleaseEvent(QMouseEvent* event)
 {
-    const bool isClick = event->button() == Qt::LeftButton && (event->position() - m_pressed).manhattanLength() < QApplication::startDragDistance();
-    if (const MemoryPlan::Tensor* tensor = isClick ? tensorAt(event->position()) : nullptr; tensor && tensor->payer.best()) {
+    const bool isClick = event->button() == Qt::LeftButton
+                         && (event->position() - m_pressed).manhattanLength() < QApplication::startDragDistance();
+    if (const MemoryPlan::Tensor* tensor = isClick ? tensorAt(event->position()) : nullptr;
+        tensor && tensor->payer.best()) {
         setSelected(tensor->payer.best());
         Q_EMIT nodeClicked(*tensor->payer.best());
     }

@@ -38,14 +38,17 @@ Argument fieldOf(const flatbuffers::Table& table, std::size_t index, flatbuffers
 std::vector<NamedArgument> Draft::fieldsOf(const void* table, int member, const flatbuffers::TypeTable& members)
 {
     const std::size_t place =
-        members.values ? std::find(members.values, members.values + members.num_elems, member) - members.values : member;
+        members.values ? std::find(members.values, members.values + members.num_elems, member) - members.values
+                       : member;
     std::vector<NamedArgument> fields;
     if (!table || member == 0 || place >= members.num_elems)
         return fields;
     const flatbuffers::TypeTable& type = *members.type_refs[members.type_codes[place].sequence_ref]();
     budget.spend(4 * type.num_elems);
     for (std::size_t i = 0; i < type.num_elems; ++i)
-        fields.push_back({type.names[i], fieldOf(*static_cast<const flatbuffers::Table*>(table), i, type.type_codes[i], budget), true});
+        fields.push_back({type.names[i],
+                          fieldOf(*static_cast<const flatbuffers::Table*>(table), i, type.type_codes[i], budget),
+                          true});
     return fields;
 }
 
@@ -76,8 +79,11 @@ NodeId Draft::addInput(std::int64_t tensor, ValuePtr value)
 
 NodeId Draft::addWeight(std::int64_t tensor, pte::Weight weight)
 {
-    weight.node = add({.op = Node::Op::Placeholder, .name = "constant", .value = weight.value,
-                       .input = Node::Input::Constant, .attribute = "constant"});
+    weight.node = add({.op = Node::Op::Placeholder,
+                       .name = "constant",
+                       .value = weight.value,
+                       .input = Node::Input::Constant,
+                       .attribute = "constant"});
     return m_writers[tensor] = m_inside.weights.emplace_back(std::move(weight)).node;
 }
 
@@ -102,15 +108,19 @@ void Draft::addCall(std::string_view prefix, Node node, const std::vector<Result
     const Origin origin = node.origin;
     const NodeId id = m_inside.calls.emplace_back(add(std::move(node)));
     for (std::size_t i = 0; i < results.size(); ++i)
-        m_writers[results[i].first] = results.size() == 1 ? id
-                                                          : add({.target = std::string(getItemTarget),
-                                                                 .arguments = {{"a", id}, {"b", static_cast<std::int64_t>(i)}},
-                                                                 .value = values[i], .origin = origin});
+        m_writers[results[i].first] = results.size() == 1
+                                          ? id
+                                          : add({.target = std::string(getItemTarget),
+                                                 .arguments = {{"a", id}, {"b", static_cast<std::int64_t>(i)}},
+                                                 .value = values[i],
+                                                 .origin = origin});
 }
 
 void Draft::addOutput(std::vector<Argument> results)
 {
-    add({.op = Node::Op::Output, .target = "output", .arguments = {{"", Sequence{Sequence::Kind::Tuple, std::move(results)}}}});
+    add({.op = Node::Op::Output,
+         .target = "output",
+         .arguments = {{"", Sequence{Sequence::Kind::Tuple, std::move(results)}}}});
 }
 
 Inside Draft::finish() &&

@@ -47,7 +47,9 @@ std::string summaryOf(const Inside& inside)
     std::vector<std::pair<std::string_view, std::size_t>> ranked(counts.begin(), counts.end());
     std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second; });
     return counted(inside.operators.size(), "operator") + (ranked.empty() ? "" : ": ")
-           + elided(joined(ranked, ", ", [](const auto& each) { return fmt::format("{} {}", each.second, each.first); }), 300);
+           + elided(
+               joined(ranked, ", ", [](const auto& each) { return fmt::format("{} {}", each.second, each.first); }),
+               300);
 }
 
 struct Opener::State {
@@ -58,7 +60,8 @@ struct Opener::State {
 };
 
 Opener::Opener(std::uint64_t fileSize)
-    : m_state(std::make_unique<State>(pte::Budget(std::min<std::uint64_t>(fileSize, pte::Budget::maximum) * 2), fileSize))
+    : m_state(
+          std::make_unique<State>(pte::Budget(std::min<std::uint64_t>(fileSize, pte::Budget::maximum) * 2), fileSize))
 {
 }
 

@@ -3,7 +3,6 @@
 #include "engine/formats/pte/call.h"
 #include "engine/graph/program.h"
 
-
 namespace passlens::delegates {
 
 /// The graph that a backend compiled into a delegate. A call has a target like "xnnpack.XNNConv2d".

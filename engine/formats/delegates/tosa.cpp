@@ -8,8 +8,9 @@ namespace {
 DType tosaDtype(std::uint32_t number)
 {
     using enum DType;
-    constexpr DType known[] = {Unknown, Bool,    Int8,         Int8,       Int16,   Int32,   Int64,   Float32, Float16,
-                               BFloat16, Int64, Float8E4M3FN, Float8E5M2, Unknown, Unknown, Unknown, Float8E8M0FNU, Int64};
+    constexpr DType known[] = {Unknown,    Bool,    Int8,    Int8,     Int16,         Int32,
+                               Int64,      Float32, Float16, BFloat16, Int64,         Float8E4M3FN,
+                               Float8E5M2, Unknown, Unknown, Unknown,  Float8E8M0FNU, Int64};
     return number < std::size(known) ? known[number] : Unknown;
 }
 
@@ -72,7 +73,8 @@ private:
         }
         return entry.data.size() == 0
                    ? m_draft.addInput(entry.number, entry.value)
-                   : m_draft.addWeight(entry.number, {.value = entry.value, .bytes = entry.data, .size = entry.data.size()});
+                   : m_draft.addWeight(entry.number,
+                                       {.value = entry.value, .bytes = entry.data, .size = entry.data.size()});
     }
 
     void readCall(const tosa::wire::Call& call)
@@ -84,8 +86,9 @@ private:
             return m_draft.noteOperator(node.target);
         for (const flatbuffers::String* name : m_budget.items(call.inputs()))
             node.arguments.push_back({"", argument(name)});
-        std::ranges::move(m_draft.fieldsOf(call.options(), static_cast<int>(call.options_type()), *tosa::wire::OptionsTypeTable()),
-                          std::back_inserter(node.arguments));
+        std::ranges::move(
+            m_draft.fieldsOf(call.options(), static_cast<int>(call.options_type()), *tosa::wire::OptionsTypeTable()),
+            std::back_inserter(node.arguments));
         std::vector<Draft::Result> results;
         for (const flatbuffers::String* name : m_budget.items(call.outputs()))
             results.emplace_back(named(name).number, named(name).value);

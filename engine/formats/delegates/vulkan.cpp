@@ -50,7 +50,8 @@ private:
         constexpr DType known[] = {Bool, UInt8, Int8, Int32, Float16, Float32, Float64, Int64};
         const vk::Tensor* tensor = slot(position).content_as_Tensor();
         const auto number = static_cast<std::uint8_t>(tensor ? tensor->dtype() : 0);
-        return tensor ? m_budget.tensor(number < std::size(known) ? known[number] : Unknown, tensor->sizes()) : Value::none();
+        return tensor ? m_budget.tensor(number < std::size(known) ? known[number] : Unknown, tensor->sizes())
+                      : Value::none();
     }
 
     Argument argument(std::int64_t position, bool isInList = false)

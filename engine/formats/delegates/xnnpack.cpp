@@ -11,7 +11,7 @@ namespace xnn = xnnpack::wire;
 DType xnnDtype(int number)
 {
     using enum DType;
-    constexpr DType known[] = {Unknown, Float32, Float16, Int8, UInt8, Int32, Int8, Int32,
+    constexpr DType known[] = {Unknown, Float32, Float16, Int8, UInt8, Int32,   Int8,    Int32,
                                Int8,    Int8,    Int8,    Int8, Int32, Float32, BFloat16};
     return number >= 0 && number < std::ssize(known) ? known[number] : Unknown;
 }
@@ -42,7 +42,8 @@ public:
         for (const xnn::Slot* slot : m_draft.budget.items(m_graph.slots())) {
             const xnn::Quantized* quantized = slot->content_as_Quantized();
             if (const xnn::Tensor* tensor = quantized ? quantized->tensor() : slot->content_as_Tensor())
-                m_tensors[tensor->id()] = {tensor, quantized, m_draft.budget.tensor(xnnDtype(tensor->dtype()), tensor->sizes())};
+                m_tensors[tensor->id()] = {tensor, quantized,
+                                           m_draft.budget.tensor(xnnDtype(tensor->dtype()), tensor->sizes())};
         }
         for (const std::uint32_t id : inOrderOfCall(m_graph.inputs()))
             argument(id);
@@ -66,7 +67,9 @@ private:
     std::vector<std::uint32_t> inOrderOfCall(const flatbuffers::Vector<std::uint32_t>* listed)
     {
         std::vector<std::uint32_t> ids = m_draft.budget.items(listed);
-        std::ranges::stable_sort(ids, {}, [this](std::uint32_t id) { return m_tensors.contains(id) ? m_tensors[id].plain->external_id() : 0; });
+        std::ranges::stable_sort(ids, {}, [this](std::uint32_t id) {
+            return m_tensors.contains(id) ? m_tensors[id].plain->external_id() : 0;
+        });
         return ids;
     }
 
@@ -74,7 +77,8 @@ private:
     {
         pte::Weight weight{.value = std::move(value)};
         if (pte::sizeOf(m_graph.constants()) == 0) {
-            weight.bytes = pte::bytesOf(pte::itemAt(m_graph.inline_constants(), index, "constant")->bytes(), m_code.buffer, m_code.graph);
+            weight.bytes = pte::bytesOf(pte::itemAt(m_graph.inline_constants(), index, "constant")->bytes(),
+                                        m_code.buffer, m_code.graph);
             weight.size = weight.bytes.size();
             return weight;
         }
@@ -100,7 +104,9 @@ private:
         const NodeId node = m_draft.addWeight(id, constant(tensor.plain->constant(), tensor.value));
         const auto* channels = tensor.quantized ? tensor.quantized->scaling_as_ByChannel() : nullptr;
         const auto* groups = tensor.quantized ? tensor.quantized->scaling_as_ByGroup() : nullptr;
-        if (const std::uint32_t scales = channels ? channels->scales_constant() : groups ? groups->scales_constant() : 0)
+        if (const std::uint32_t scales = channels ? channels->scales_constant()
+                                         : groups ? groups->scales_constant()
+                                                  : 0)
             m_draft.addScales(node, constant(scales, Value::none()));
         return node;
     }
@@ -115,7 +121,8 @@ private:
         const std::size_t inputCount = node.target.starts_with("XNNConcatenate") ? node.target.back() - '0' : SIZE_MAX;
         std::vector<Draft::Result> results;
         std::vector<NamedArgument> options;
-        for (NamedArgument& field : m_draft.fieldsOf(call.op(), static_cast<int>(call.op_type()), *xnn::OperatorTypeTable())) {
+        for (NamedArgument& field :
+             m_draft.fieldsOf(call.op(), static_cast<int>(call.op_type()), *xnn::OperatorTypeTable())) {
             const bool isInput = field.name.starts_with("in_");
             if (!isInput && !field.name.starts_with("out_")) {
                 if (field.name != "rank" && (field.value != Argument(0) || field.name == "axis"))
@@ -135,7 +142,8 @@ private:
                                    scalingText(*tensor->second.quantized), true});
         }
         if (call.limits())
-            options.push_back({"clamp", Argument::list({double{call.limits()->low()}, double{call.limits()->high()}}), true});
+            options.push_back(
+                {"clamp", Argument::list({double{call.limits()->low()}, double{call.limits()->high()}}), true});
         std::ranges::move(options, std::back_inserter(node.arguments));
         m_draft.addCall("xnnpack", std::move(node), results);
     }

@@ -17,7 +17,7 @@ void nameExportedNodes(Program& edge, std::string_view graphId)
         const std::size_t found = text.find(mark);
         const std::size_t start = found == std::string_view::npos ? found : text.rfind(opening, found);
         if (start == std::string_view::npos || node->calls(getItemTarget)) // which has the record of its call
- continue;
+            continue;
         const std::string_view rest = text.substr(start + opening.size());
         Node named = *node;
         named.origin.exported = std::make_shared<const std::string>(rest.substr(0, rest.find('\\')));

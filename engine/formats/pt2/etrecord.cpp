@@ -3,9 +3,9 @@
 
 #include "engine/formats/pt2/etrecord.h"
 
+#include "engine/formats/pt2/edge_stage.h"
 #include "engine/support/error.h"
 #include "engine/support/text.h"
-#include "engine/formats/pt2/edge_stage.h"
 
 #include <algorithm>
 #include <set>

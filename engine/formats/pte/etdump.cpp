@@ -55,7 +55,8 @@ private:
     {
         constexpr std::string_view kernel = "native_call_";
         const std::string_view name = textOf(span.name());
-        const double time = static_cast<double>(std::max(span.end(), span.start()) - span.start()) * m_options.millisecondsPerTick;
+        const double time =
+            static_cast<double>(std::max(span.end(), span.start()) - span.start()) * m_options.millisecondsPerTick;
         const bool isInInstruction = span.chain() >= 0 && span.instruction() >= 0;
         if (isInInstruction && span.instruction() != m_instruction)
             startInstruction(span.instruction());
@@ -65,15 +66,22 @@ private:
         } else if (isInInstruction && (name == "OPERATOR_CALL" || name == "DELEGATE_CALL")) {
             const bool isDelegate = name == "DELEGATE_CALL";
             m_run.inside.resize(isDelegate ? m_run.inside.size() : m_claimed);
-            m_run.calls.push_back({{isDelegate ? 0 : m_kernel, time}, static_cast<std::uint32_t>(m_instruction), isDelegate, m_claimed,
+            m_run.calls.push_back({{isDelegate ? 0 : m_kernel, time},
+                                   static_cast<std::uint32_t>(m_instruction),
+                                   isDelegate,
+                                   m_claimed,
                                    static_cast<std::uint32_t>(m_run.inside.size() - m_claimed)});
             m_claimed = m_run.inside.size();
             m_kernel = 0;
         } else if (isInInstruction && name.starts_with(kernel)) {
             m_kernel = nameFor(name.substr(kernel.size()));
         } else if (isInInstruction && name != "Method::init" && !name.starts_with("Program::")) {
-            const std::string& number = m_numbers.try_emplace(span.delegate_number(), std::to_string(span.delegate_number())).first->second;
-            m_run.inside.push_back({nameFor(span.delegate_name() ? textOf(span.delegate_name()) : span.delegate_number() != -1 ? number : name), time});
+            const std::string& number =
+                m_numbers.try_emplace(span.delegate_number(), std::to_string(span.delegate_number())).first->second;
+            m_run.inside.push_back({nameFor(span.delegate_name()           ? textOf(span.delegate_name())
+                                            : span.delegate_number() != -1 ? number
+                                                                           : name),
+                                    time});
         } else if (name != "Method::step") {
             m_source.loading.push_back({nameFor(name.empty() ? textOf(span.delegate_name()) : name), time});
         }
@@ -113,7 +121,8 @@ std::map<std::uint32_t, Call> findUsualRuns(Source& source)
         std::vector<std::size_t> runs;
     };
     const auto same = [](const Call& a, const Call& b) {
-        return a.instruction == b.instruction && a.isDelegate == b.isDelegate && a.name == b.name && a.insideCount == b.insideCount;
+        return a.instruction == b.instruction && a.isDelegate == b.isDelegate && a.name == b.name
+               && a.insideCount == b.insideCount;
     };
     std::vector<Kind> kinds;
     Kind* current = nullptr;
@@ -180,7 +189,8 @@ std::vector<Fact> Source::facts(std::optional<NodeId> node) const
 {
     if (node)
         return {};
-    return {{"Profile", counted(runs.size(), "run") + ". It holds no graph, so the nodes are its instructions in order"}};
+    return {
+        {"Profile", counted(runs.size(), "run") + ". It holds no graph, so the nodes are its instructions in order"}};
 }
 
 Program readProfile(const std::string& bytes, const std::filesystem::path& path, const OpenOptions& options)
@@ -189,7 +199,8 @@ Program readProfile(const std::string& bytes, const std::filesystem::path& path,
     source->path = std::filesystem::absolute(path);
     source->format = "etdump";
     source->producer = "ExecuTorch, format ED00";
-    const std::size_t start = bytes.size() > 8 && bytes.compare(4, 3, "ED0") == 0 ? 0 : 4; // the runtime writes its size first
+    const std::size_t start =
+        bytes.size() > 8 && bytes.compare(4, 3, "ED0") == 0 ? 0 : 4; // the runtime writes its size first
     if (bytes.size() < start + 8 || bytes.compare(start + 4, 4, wire::DumpIdentifier()) != 0)
         throw Error("this ETDump has an unknown format. This version of passlens reads {}", wire::DumpIdentifier());
     const auto isEmpty = [&] { return source->runs.empty() && source->loading.empty(); };
@@ -200,7 +211,8 @@ Program readProfile(const std::string& bytes, const std::filesystem::path& path,
     if (isEmpty())
         SpanReader(*source, options).read(pte::verifiedRoot<wire::EarlyDump>(bytes, start));
     if (isEmpty())
-        throw Error("this ETDump holds no times. Build the runtime with EXECUTORCH_ENABLE_EVENT_TRACER=ON, and run again");
+        throw Error(
+            "this ETDump holds no times. Build the runtime with EXECUTORCH_ENABLE_EVENT_TRACER=ON, and run again");
     Program program = graphOfInstructions(*source);
     program.source = source;
     return program;

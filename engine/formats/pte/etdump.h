@@ -29,7 +29,10 @@ struct Run {
     std::vector<Span> inside;
     std::optional<double> milliseconds;
 
-    std::span<const Span> insideOf(const Call& call) const { return std::span(inside).subspan(call.firstInside, call.insideCount); }
+    std::span<const Span> insideOf(const Call& call) const
+    {
+        return std::span(inside).subspan(call.firstInside, call.insideCount);
+    }
 };
 
 struct Source : passlens::Source {

@@ -105,7 +105,8 @@ std::optional<Kept> readKept(const std::filesystem::path& recording, const std::
     kept.handles = readHandles(method.find("handles"), method.find("delegates"));
     for (const json::Value handle : method["origins"].object()) {
         for (const json::Value holder : handle.object())
-            kept.holders[numberIn<std::uint32_t>(handle.rawKey()).value_or(0)].push_back({holder.key(), holder.string()});
+            kept.holders[numberIn<std::uint32_t>(handle.rawKey()).value_or(0)].push_back(
+                {holder.key(), holder.string()});
     }
     return kept;
 }

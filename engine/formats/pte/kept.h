@@ -20,6 +20,7 @@ struct Kept {
 };
 
 /// The last program that was built from the track, if any was. Throws Error with the cause alone.
-std::optional<Kept> readKept(const std::filesystem::path& recording, const std::string& track, const Progress& progress);
+std::optional<Kept> readKept(const std::filesystem::path& recording, const std::string& track,
+                             const Progress& progress);
 
 } // namespace passlens::pte

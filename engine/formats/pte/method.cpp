@@ -44,7 +44,7 @@ public:
             follow(*m_instructions[m_now].first);
         }
         m_summary.firstNodes.push_back(static_cast<NodeId>(m_slots.nodeCount()));
- Sequence results{Sequence::Kind::Tuple};
+        Sequence results{Sequence::Kind::Tuple};
         for (const std::int32_t output : m_budget.items(m_method.outputs()))
             results.items.push_back(m_slots.read(output));
         m_slots.add({.op = Node::Op::Output, .target = "output", .arguments = {{"", std::move(results)}}});
@@ -80,9 +80,13 @@ private:
             const bool isExternal = tensor->extras() && tensor->extras()->is_external();
             if (isExternal || tensor->data() != 0) {
                 const std::string name = m_budget.text(tensor->extras() ? tensor->extras()->name() : nullptr);
-                m_summary.weights.push_back({.node = node, .value = value,
+                m_summary.weights.push_back({.node = node,
+                                             .value = value,
                                              .bytes = isExternal ? Bytes() : findData(*tensor, bytes),
-                                             .key = isExternal ? name : "", .size = bytes, .name = name, .slot = position});
+                                             .key = isExternal ? name : "",
+                                             .size = bytes,
+                                             .name = name,
+                                             .slot = position});
             }
         }
     }
@@ -120,7 +124,7 @@ private:
     {
         if (const auto* kernel = instruction.action_as_KernelCall()) {
             const NodeId node = callKernel(*kernel);
- m_summary.calls.back().node = node;
+            m_summary.calls.back().node = node;
         } else if (const auto* delegate = instruction.action_as_DelegateCall()) {
             callDelegate(*delegate);
         } else if (const auto* move = instruction.action_as_Move()) {
@@ -131,7 +135,7 @@ private:
             finishCall(std::move(node), {move->destination()});
         } else if (const auto* jump = instruction.action_as_JumpUnless()) {
             m_summary.hasJumps = true;
- Node node = call("control.jump_unless", {jump->condition()});
+            Node node = call("control.jump_unless", {jump->condition()});
             if (node.arguments.front().value == Argument(false))
                 node = call("control.jump", {});
             node.arguments.push_back({"to_instruction", jump->destination(), true});
@@ -183,7 +187,7 @@ private:
 
         Positions inputs = m_budget.items(source.arguments());
         if (inputs.empty())
- return finishCall(call(target, {}), {});
+            return finishCall(call(target, {}), {});
         if (name == "executorch_prim::et_copy_index") // fills its first argument, and does not list a result
             std::rotate(inputs.begin(), inputs.begin() + 1, inputs.end());
         const std::optional<Positions> list = m_slots.listedTensors(inputs.back());
@@ -219,7 +223,6 @@ private:
         itemAt(m_method.delegates(), source.delegate(), "delegate");
         const Delegate& delegate = m_summary.delegates[source.delegate()];
         m_budget.spend(delegate.backend.size());
-        
 
         const Positions arguments = m_budget.items(source.arguments());
         auto firstOutput = arguments.end() - (arguments.empty() ? 0 : 1);
@@ -257,7 +260,6 @@ private:
     Origin m_origin;
     std::map<std::int64_t, std::size_t> m_lastUses; ///< by slot, the last instruction that names it
     std::set<NodeId> m_read; ///< the nodes that have a user so far
-    
 };
 
 } // namespace

@@ -35,7 +35,8 @@ public:
         }
         for (const wire::Item* item : m_budget.items(isEarly ? early->items() : index->items())) {
             const wire::Shape* shape = item->shape();
-            add(item->name(), shape ? m_budget.tensor(pte::dtypeOfScalarType(shape->dtype()), shape->sizes()) : Value::none(),
+            add(item->name(),
+                shape ? m_budget.tensor(pte::dtypeOfScalarType(shape->dtype()), shape->sizes()) : Value::none(),
                 segment(item->segment()));
         }
     }
@@ -50,7 +51,8 @@ private:
     void add(const flatbuffers::String* key, ValuePtr value, const Bytes& bytes)
     {
         m_budget.spend(32);
-        m_source.items.push_back({static_cast<NodeId>(m_source.items.size()), std::move(value), bytes, m_budget.text(key), bytes.size()});
+        m_source.items.push_back(
+            {static_cast<NodeId>(m_source.items.size()), std::move(value), bytes, m_budget.text(key), bytes.size()});
     }
 
     Source& m_source;
@@ -68,8 +70,12 @@ Program graphOfItems(const Source& source)
         std::string name = "c_" + item.key;
         std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
         name = names.claim(name);
-        program.nodes.push_back(std::make_shared<const Node>(Node{.op = Node::Op::Placeholder, .name = name, .target = name,
-            .value = item.value, .input = Node::Input::Constant, .attribute = item.key}));
+        program.nodes.push_back(std::make_shared<const Node>(Node{.op = Node::Op::Placeholder,
+                                                                  .name = name,
+                                                                  .target = name,
+                                                                  .value = item.value,
+                                                                  .input = Node::Input::Constant,
+                                                                  .attribute = item.key}));
         all.items.emplace_back(item.node);
     }
     program.nodes.push_back(std::make_shared<const Node>(

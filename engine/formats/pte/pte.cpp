@@ -26,7 +26,7 @@ json::Text delegateJson(const Delegate& delegate, const delegates::Inside* insid
                         {"warnings", warnings},
                         {"specs", raw},
                         {"decoded_specs", decoded}};
- return inside ? report.add("operators", inside->operators) : report;
+    return inside ? report.add("operators", inside->operators) : report;
 }
 
 void addSpecs(const Delegate& delegate, std::vector<Fact>& facts)
@@ -61,7 +61,8 @@ const Delegate* Source::delegateOf(NodeId call) const
 {
     const Method& own = method();
     const auto found = std::ranges::lower_bound(own.calls, call, {}, &Call::node);
-    return found != own.calls.end() && found->node == call && found->delegate ? &own.delegates[*found->delegate] : nullptr;
+    return found != own.calls.end() && found->node == call && found->delegate ? &own.delegates[*found->delegate]
+                                                                              : nullptr;
 }
 
 const delegates::Inside* Source::insideOf(const Delegate& delegate) const
@@ -75,7 +76,8 @@ std::vector<const delegates::Inside*> Source::cheapInsides(const Method& method)
     std::uint64_t left = mostBytes / methods.size();
     std::vector<const delegates::Inside*> insides;
     for (const Delegate& delegate : method.delegates) {
-        const std::uint64_t bytes = delegates::Opener::bytesToRead(delegate.backend, delegate.code).value_or(UINT64_MAX);
+        const std::uint64_t bytes =
+            delegates::Opener::bytesToRead(delegate.backend, delegate.code).value_or(UINT64_MAX);
         insides.push_back(bytes <= left ? insideOf(delegate) : nullptr);
         left -= bytes <= left ? bytes : 0;
     }

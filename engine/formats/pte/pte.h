@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/formats/open.h"
 #include "engine/formats/delegates/inside.h"
+#include "engine/formats/open.h"
 #include "engine/graph/costs.h"
 
 namespace passlens {
@@ -55,7 +55,7 @@ struct Method {
     std::vector<std::uint64_t> arenas; ///< the bytes of each block of memory that the runtime must be given
     std::string constant; ///< what it returns, if it does nothing but return numbers or text
     bool hasDynamicShapes = false; ///< the sizes of such tensors are their upper bounds
- bool hasJumps = false;
+    bool hasJumps = false;
 
     std::uint64_t plannedBytes() const;
 };
@@ -70,18 +70,18 @@ struct Source : passlens::Source {
     std::map<std::string, Bytes> namedData;
     std::uint64_t constantBytes = 0; ///< of those two together
     std::shared_ptr<delegates::Opener> opener;
- std::map<std::string, NodeId> delegateCalls; ///< of the method that was read, by name
+    std::map<std::string, NodeId> delegateCalls; ///< of the method that was read, by name
 
     const Method& method() const;
     /// Null unless the node calls a delegate.
     const Delegate* delegateOf(NodeId call) const;
     /// Read when it is first asked for. Null if the backend is closed to us or its code is damaged.
     const delegates::Inside* insideOf(const Delegate& delegate) const;
-/// Likewise for all delegates of a method, but also null for those that would make opening the file slow, because
-/// their weights are inside their graph.
-std::vector<const delegates::Inside*> cheapInsides(const Method& method) const;
-/// The graph inside the delegate that a node of this name calls. Throws Error if it cannot be opened.
-Program readInside(NodeId call, const std::string& name) const;
+    /// Likewise for all delegates of a method, but also null for those that would make opening the file slow, because
+    /// their weights are inside their graph.
+    std::vector<const delegates::Inside*> cheapInsides(const Method& method) const;
+    /// The graph inside the delegate that a node of this name calls. Throws Error if it cannot be opened.
+    Program readInside(NodeId call, const std::string& name) const;
 
     std::map<std::string, std::uint64_t> weightChecksums() const override;
     std::string contentsOf(NodeId call) const override;

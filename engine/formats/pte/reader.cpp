@@ -121,7 +121,9 @@ public:
             const std::vector<std::int64_t> arenas = m_budget.items(methods[i]->arenas());
             if (!arenas.empty())
                 summary.arenas.assign(arenas.begin() + 1, arenas.end());
-            const FindData findData = [this](const wire::Tensor& tensor, std::uint64_t size) { return dataOf(tensor, size); };
+            const FindData findData = [this](const wire::Tensor& tensor, std::uint64_t size) {
+                return dataOf(tensor, size);
+            };
             if (Program graph = readMethod(*methods[i], summary, findData, m_budget, options.progress); i == chosen) {
                 result = std::move(graph);
                 for (const Call& call : summary.calls) {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/graph/argument.h"
 #include "engine/graph/costs.h"
 #include "engine/support/bytes.h"
 #include "engine/support/error.h"
-#include "engine/graph/argument.h"
 
 #include <pte_program_generated.h>
 
@@ -82,7 +82,7 @@ public:
         return result;
     }
 
-/// A contiguous tensor.
+    /// A contiguous tensor.
     template <typename T>
     ValuePtr tensor(DType dtype, const flatbuffers::Vector<T>* sizes)
     {
@@ -101,7 +101,7 @@ public:
         return Argument::list(std::move(all));
     }
 
-/// The verifier checks that a vector is aligned to 4 bytes, whatever its items.
+    /// The verifier checks that a vector is aligned to 4 bytes, whatever its items.
     template <typename T>
     static auto itemOf(const flatbuffers::Vector<T>& vector, std::size_t position)
     {
@@ -114,8 +114,8 @@ public:
         }
     }
 
-    private:
- std::size_t m_left;
+private:
+    std::size_t m_left;
 };
 
 } // namespace passlens::pte

@@ -49,7 +49,12 @@ def _origins(module: fx.GraphModule, method: str, origin_of: OriginOf) -> dict[i
         for node in original.graph.nodes if original is not None else ():
             handle = node.meta.get("debug_handle")
             operator = getattr(node.target, "__name__", "")
-            if handle and node.op == "call_function" and operator != "getitem" and (origin := origin_of(method, node)):
+            if (
+                handle
+                and node.op == "call_function"
+                and operator != "getitem"
+                and (origin := origin_of(method, node))
+            ):
                 found.setdefault(handle, {}).setdefault(origin, operator)
     return found
 
@@ -79,7 +84,9 @@ def _buffers(content: Any) -> Iterator[tuple[int, memoryview]]:
         offset += len(buffer)
 
 
-def _skeleton(content: Any, delegates: list[bytes], index_size: Callable[[bytes, int], int]) -> dict[str, Any]:
+def _skeleton(
+    content: Any, delegates: list[bytes], index_size: Callable[[bytes, int], int]
+) -> dict[str, Any]:
     pieces: dict[int, bytes | memoryview] = {}
     checksums: dict[int, int] = {}
 
