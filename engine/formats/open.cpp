@@ -30,6 +30,7 @@ constexpr std::size_t signatureLength = 64;
 
 // A FlatBuffer's identifier is taken with the high byte of the root's offset before it, which no text has.
 constexpr Reader readers[] = {
+    {FileKind::Profile, {7, "\0ED0"sv}, readEtDump}, // first, since the size before it could spell another signature
     {FileKind::Export, {0, "PK\x03"}, readPt2},
     {FileKind::Export, {0, "PK\x05"}, readPt2},
     {FileKind::Recording, {0, "{\"passlens_recording\""}, readRecording},
@@ -38,7 +39,7 @@ constexpr Reader readers[] = {
     {FileKind::Program, {3, "\0BP"sv}, readPte},
     {FileKind::Data, {3, "\0FT0"sv}, readPtd},
     {FileKind::Profile, {3, "\0ED0"sv}, readEtDump},
-    {FileKind::Profile, {7, "\0ED0"sv}, readEtDump},
+
 };
 
 } // namespace

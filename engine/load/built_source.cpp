@@ -80,10 +80,10 @@ std::shared_ptr<const Source> withBuiltProgram(const Companions& all, const Link
 Timeline timelineInside(const Companions& all, const Links& links, const Costs& costs, const std::string& name)
 {
     const auto found = std::ranges::find(costs.delegates, name, &Costs::Delegate::name);
-    if (found == costs.delegates.end() || !all.program)
+    if (found == costs.delegates.end())
         throw Error(
             "there is no delegate '{}' to open. The delegates are: {}", name,
-            costs.delegates.empty() || !all.program
+            costs.delegates.empty()
                 ? "none"
                 : elided(joined(costs.delegates, ", ", [](const Costs::Delegate& each) { return each.name; }), 400));
     const pte::Call& call = *delegateCallsOf(all)[found - costs.delegates.begin()];

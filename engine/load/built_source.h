@@ -9,7 +9,7 @@ namespace passlens {
 std::shared_ptr<const Source> withBuiltProgram(const Companions& all, const Links& links, const Costs& costs);
 
 /// The graph inside one delegate, with the model's modules, source lines and weight names where a record gives them,
-/// and with the time and size of its nodes. Throws Error, listing the delegates, if there is none of that name.
+/// and with the time and size of its nodes. Needs a program. Throws Error if no delegate has that name.
 Timeline timelineInside(const Companions& all, const Links& links, const Costs& costs, const std::string& name);
 
 } // namespace passlens

@@ -1,4 +1,5 @@
 #include "engine/load/emitted.h"
+#include "engine/load/weight_names.h"
 
 #include <algorithm>
 #include <utility>
@@ -16,6 +17,33 @@ ModulePtr commonModule(ModulePtr a, const ModulePtr& b)
         }
     }
     return nullptr;
+}
+
+/// By the program's node, the model's name for a weight that a kernel reads.
+std::unordered_map<NodeId, std::string> namesOfWeights(const Companions& all, const std::vector<const Node*>& edgeNodes)
+{
+    const WeightNames known(*all.edge);
+    std::unordered_map<const Node*, NodeId> ids;
+    for (const NodeId id : all.edge->graph().nodes)
+        ids[&all.edge->node(id)] = id;
+    std::unordered_map<NodeId, std::string> names;
+    for (std::size_t i = 0; i < edgeNodes.size(); ++i) {
+        std::vector<NodeId> weights;
+        std::vector<ValuePtr> values;
+        all.program->node(all.calls()[i].node).forEachInput([&](NodeId input) {
+            if (const Node& node = all.program->node(input); node.isWeight() && ids.contains(edgeNodes[i])) {
+                weights.push_back(input);
+                values.push_back(node.value);
+            }
+        });
+        const std::vector found =
+            weights.empty() ? std::vector<std::string>() : known.namesFor(ids[edgeNodes[i]], values);
+        for (std::size_t k = 0; k < found.size(); ++k) {
+            if (!found[k].empty())
+                names.emplace(weights[k], found[k]);
+        }
+    }
+    return names;
 }
 
 } // namespace
@@ -86,8 +114,11 @@ Program withEdgeOrigins(const Companions& all)
         }
         origin.handle = 0;
     }
+    const std::unordered_map<NodeId, std::string> weightNames = namesOfWeights(all, edgeNodes);
     for (std::size_t id = 0; id < program.nodes.size(); ++id) {
         Node node = *program.nodes[id];
+        if (const auto name = weightNames.find(static_cast<NodeId>(id)); name != weightNames.end())
+            node.attribute = name->second;
         const NodeId* base = node.arguments.empty() ? nullptr : node.arguments.front().value.get<NodeId>();
         if (base && node.calls(getItemTarget))
             origins[id] = origins[indexOf(*base)];

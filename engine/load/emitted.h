@@ -9,7 +9,7 @@ namespace passlens {
 /// For each call of a kernel, the edge node with its handle, or null. Of several, it is the next with the same
 /// operator.
 std::vector<const Node*> edgeNodesOfCalls(const Companions& all);
-/// The program's graph, with the modules, source lines and handles of the edge nodes that its calls come from.
+/// The program's graph, with the modules, source lines and handles of its calls' edge nodes, and its weights' names.
 Program withEdgeOrigins(const Companions& all);
 
 /// For each of the calls, its node in the graph that the instructions were emitted from.

@@ -141,9 +141,9 @@ Timeline loadModel(const std::vector<std::filesystem::path>& files, const OpenOp
     Timeline& timeline = all.timeline;
     if (all.edge && !all.program)
         noteHiddenKernels(all);
+    if (!all.program && !options.delegate.empty())
+        throw Error("{}: it holds no built program, so there is no delegate to open", files.front().string());
     if (!all.program && !all.profile && all.data.empty()) {
-        if (!options.delegate.empty())
-            throw Error("{}: it holds no built program, so there is no delegate to open", files.front().string());
         addEstimates(timeline);
         return std::move(timeline);
     }
@@ -156,7 +156,7 @@ Timeline loadModel(const std::vector<std::filesystem::path>& files, const OpenOp
     }
     if (all.profile)
         costs->time = timeOf(all, *links);
-    if (!options.delegate.empty() && links)
+    if (!options.delegate.empty())
         return timelineInside(all, *links, *costs, options.delegate);
     if (all.program) {
         costs->memory = memoryOf(all, *links);

@@ -16,7 +16,9 @@ public:
     {
         const std::vector insides = program.cheapInsides(method);
         for (std::size_t i = 0; i < insides.size(); ++i) {
-            const bool isKnown = insides[i] && method.delegates[i].backend == "XnnpackBackend"
+            // A recording made its own profile, so there the count could only raise a false alarm.
+            const bool isKnown = insides[i] && profile.path != program.path
+                                 && method.delegates[i].backend == "XnnpackBackend"
                                  && std::ranges::count(insides[i]->operators, "XNNScaledDotProductAttention") == 0;
             m_heavyNodes.push_back(!isKnown ? -1 : std::ranges::count_if(insides[i]->calls, [&](NodeId id) {
                 return isHeavyInXnnpack(insides[i]->program.node(id).target);
@@ -89,7 +91,7 @@ std::vector<std::size_t> runsOfMethod(const etdump::Source& profile, const pte::
     const auto isEmpty = [&](std::size_t place) { return profile.runs[place].calls.empty(); };
     if (!std::ranges::all_of(profile.runs, [](const etdump::Run& run) { return run.calls.empty(); }))
         std::erase_if(runs, isEmpty);
-    if (runs.empty() && !profile.runs.empty()) {
+    if (runs.empty() && !profile.runs.empty() && profile.path != program.path) {
         const auto& longest =
             *std::ranges::max_element(profile.runs, {}, [](const etdump::Run& run) { return run.calls.size(); });
         throw Mismatch(program.path, profile.path, judge.objection(longest));

@@ -1,4 +1,4 @@
-"""Compares `explain` with ExecuTorch's Inspector, on a Llama with 100 runs in its ETDump. Exits with 1 on a miss.
+"""Compares `explain` with ExecuTorch's Inspector, on 100 runs of a Llama. Exits with 1 on a miss.
 
 "$(packaging/test-env torch-2.15)" tests/benchmarks/costs.py build/bin/passlens-cli [FOLDER]
 

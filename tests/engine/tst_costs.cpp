@@ -81,6 +81,7 @@ private Q_SLOTS:
         QVERIFY(!exported.modulePath().empty());
         QCOMPARE(last.node(nodeNamed(last, "native_layer_norm_out")).origin.modulePath(), exported.modulePath());
         QCOMPARE(last.node(nodeNamed(last, "native_layer_norm_out")).origin.location(), exported.location());
+        QCOMPARE(last.node(nodeNamed(last, "constant_1")).attribute, exported.modulePath() + ".bias");
     }
 
     void aRecordAloneSaysWhatItCannotTell()

@@ -4,6 +4,7 @@ import base64
 import inspect
 import json
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean, pstdev
 from unittest import mock
@@ -53,7 +54,7 @@ class Stateful(nn.Module):
 
     def forward(self, x):
         self.state.add_(x.sum(0))
-        y = torch.cond(x.sum() > 0, torch.sin, torch.cos, (x.exp().view(-1, 4),))
+        y = torch.cond(x.sum() > 0, lambda a: a.sin(), lambda a: a.cos(), (x.exp().view(-1, 4),))
         return torch._higher_order_ops.map(torch.tanh, y.view(x.shape)) + self.state
 
 
@@ -244,9 +245,10 @@ def test_branches_loops_and_state(explain, tmp_path):
     assert [(each["min_ms"], each["max_ms"]) for each in branches] == [
         (0, 2 * each["ms"]) for each in branches
     ]
+    assert {each["source"] for each in branches} == {line_of(Stateful, "torch.cond")}
     assert (len(branches), report["time"]["runs"]) == (2, 2)
     stretches = sorted((each["offset"], each["offset"] + each["bytes"]) for each in report["memory"]["peak"])
-    assert all(a[1] <= b[0] for a, b in zip(stretches, stretches[1:], strict=False))
+    assert all(a[1] <= b[0] for a, b in pairwise(stretches))
     assert any(each["type"] == "f32[6, 4]" and each["first"] == 0 for each in report["memory"]["peak"])
 
 

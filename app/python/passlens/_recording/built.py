@@ -1,6 +1,6 @@
 """What a recording keeps of a built program: the structure of its files, and never a weight.
 
-The programs read these pieces with the readers of a real .pte and .ptd. A weight is only a gap with a checksum.
+The engine reads these pieces as it reads a real .pte or .ptd. A weight is only a gap with a checksum.
 """
 
 import base64
@@ -42,7 +42,7 @@ def etdump_line(data: bytes, method: str) -> str:
 
 
 def _origins(module: fx.GraphModule, method: str, origin_of: OriginOf) -> dict[int, dict[str, str]]:
-    """For each debug handle inside a delegate, the model's nodes that it stands for, each with an edge operator."""
+    """For each debug handle in a delegate, the model's nodes that it stands for, with an edge operator."""
     found: dict[int, dict[str, str]] = {}
     for child in module.modules():
         original = getattr(child, "original_module", None)
@@ -76,7 +76,7 @@ def _graph_size(code: bytes | memoryview) -> int:
 
 
 def _buffers(content: Any) -> Iterator[tuple[int, memoryview]]:
-    """A file is assembled from one buffer for each tensor and delegate. Taking it whole would copy all weights."""
+    """A file has one buffer for each tensor and delegate. Taking it whole would copy all weights."""
     offset = 0
     for buffer in getattr(content, "_buffers", None) or [bytes(content)]:
         if isinstance(buffer, bytes):  # any other is a large blob that is still on disk
@@ -105,7 +105,7 @@ def _skeleton(
         index += buffer[:inside]
         leave_out(offset + inside, buffer[inside:])
 
-    # Unless they were given segments of their own, the delegates are inside the FlatBuffer, with their weights.
+    # Delegates without a segment of their own are inside the FlatBuffer, with their weights.
     gaps = []
     for code in set(delegates):
         needle = struct.pack("<I", len(code)) + code if 0 < len(code) < len(index) else None
