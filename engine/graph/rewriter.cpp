@@ -3,7 +3,7 @@
 #include "engine/graph/step_code.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -3,7 +3,7 @@
 #include "engine/graph/effects.h"
 #include "engine/passes/pass.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

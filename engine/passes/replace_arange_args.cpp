@@ -5,7 +5,7 @@
 #include "engine/passes/eliminate_dead_code.h"
 #include "engine/passes/pass.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

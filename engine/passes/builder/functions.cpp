@@ -3,6 +3,7 @@
 #include "engine/support/error.h"
 
 #include <limits>
+#include <algorithm>
 
 namespace passlens {
 

@@ -4,6 +4,7 @@
 #include "engine/passes/fallbacks/attention_masks.h"
 
 #include <cmath>
+#include <utility>
 
 namespace passlens {
 namespace {

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "engine/passes/builder/functions.h"

@@ -1,0 +1,137 @@
+"""Spellings of each pattern that a pass cures, and models made from them.
+
+A spelling is an expression of `x` and the model `m`. It takes a tensor of shape (2, 3, n, 8) with values from
+0.25 to 1.25, and yields a tensor of that shape. So spellings chain in any order.
+"""
+
+import random
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+SHAPE = (2, 3, 6, 8)
+
+SPELLINGS = {
+    "replace-transposed-weight": [
+        "x @ m.w.T",
+        "torch.matmul(x, m.buffer.t().contiguous())",
+        "torch.addmm(m.v, x.reshape(-1, 8), m.w.permute(1, 0)).view(2, 3, -1, 8)",
+        "torch.addmm(m.v, x.reshape(-1, 8), m.w.transpose(-1, -2), beta=3, alpha=2).view(2, 3, -1, 8)",
+        "(m.w @ x.mT).mT",
+        "F.linear(x, m.w, m.v * 2.0)",
+    ],
+    "replace-matmul": [
+        "x @ (x.mT @ x * 0.1)",
+        "F.linear(x, m.w * 2.0, m.v)",
+        "F.linear(x, m.w.t())",
+    ],
+    "replace-attention": [
+        "attend(x, x.sin(), x)",
+        "attend(x, x, x, is_causal=True, scale=0.3)",
+        "attend(*[x.transpose(1, 2).contiguous().transpose(1, 2)] * 3).transpose(1, 2).view(2, -1, 24).view(2, 3, -1, 8)",
+        "attend(x, m.keys, m.keys, m.mask[:, :, :1], enable_gqa=True)",
+        "attend(x, repeated(m.keys), repeated(m.keys.sin()), m.bias[:, :, :1])",
+    ],
+    "replace-power": [
+        "x**2.0",
+        "torch.pow(x, 3) + x.pow(-0.5) + x**1.5 + x**-2.0 + x**1.0",
+        "x.cos().pow_(3).pow_(2.0) + 2**x",
+        "x / x.norm(dim=1, keepdim=True)",
+        "x * F.cosine_similarity(x, m.v, -1)[..., None]",
+        "F.rms_norm(x, (8,), m.v)",
+    ],
+    "replace-reciprocal": ["2.0 / x", "x.exp().reciprocal_()"],
+    "replace-alpha": [
+        "torch.sub(x, x.sin(), alpha=3)",
+        "x.sin().add_(m.v, alpha=-0.5)",
+        "torch.rsub(x, x.cos(), alpha=2) + x.add(2, alpha=3)",
+    ],
+    "replace-softmax-dim": [
+        "x.softmax(1)",
+        "F.softmin(m.conv(x), -2)",
+        "x.reshape(6, -1, 8).softmax(0, dtype=torch.float32).view(2, 3, -1, 8)",
+    ],
+    "replace-scalar": [
+        "(1 - x) * 2 + 1",
+        "x.sin().div_(3) + torch.div(x, 2, rounding_mode=None)",
+        "torch.ops.aten.mul.Scalar(x, 0.5)",
+    ],
+    "remove-expand": ["x / m.v.exp().expand_as(x)", "x * m.v.view(1, 1, 1, 8).expand(2, 3, 1, 8).clamp(min=0.5)"],
+    "replace-views": [
+        "torch.cat(m.conv(x).split([3, 5], -1)[::-1], -1)",
+        "x * m.conv(x)[:, -1].unsqueeze(1)",
+        "x + x.unbind(0)[1][None] + x.chunk(3, 1)[2].squeeze(1).unsqueeze(1)",
+    ],
+    "remove-no-ops": [
+        "x.expand(2, 3, -1, 8).detach().clone().repeat(1, 1, 1, 1)",
+        "F.dropout(x.double().float(), 0.5, False).to(torch.float32) * 1",
+    ],
+}
+ALL = [each for spellings in SPELLINGS.values() for each in spellings]
+
+FOR_ENN = [
+    *SPELLINGS["replace-transposed-weight"][:2],
+    "x @ m.w",
+    "x @ (m.w + x[0, 0, 0])",
+    "1 / x",
+    *SPELLINGS["replace-alpha"],
+    "x / x[:1, :1].expand_as(x)",
+    "x.repeat(1, 1, 1, 1)",
+]
+
+
+def repeated(heads):
+    return heads[:, :, None].expand(2, 1, 3, 5, 8).reshape(2, 3, 5, 8)
+
+
+def compiled(spelling):
+    names = {"torch": torch, "F": functional, "attend": functional.scaled_dot_product_attention, "repeated": repeated}
+    return eval(f"lambda m, x: {spelling}", names)
+
+
+class Model(nn.Module):
+    """Calls `body(self, x)`. In the second item of the batch, the masks hide every key."""
+
+    def __init__(self, body):
+        super().__init__()
+        self.body = body
+        self.w, self.v = nn.Parameter(torch.randn(8, 8) / 3), nn.Parameter(torch.randn(8))
+        self.conv, self.layer = nn.Conv2d(3, 3, 1), nn.Linear(8, 8)
+        mask = torch.rand(2, 1, 6, 5) > 0.3
+        mask[0, :, :, 0], mask[1] = True, False
+        self.register_buffer("mask", mask)
+        self.register_buffer("bias", torch.randn(2, 1, 6, 5).masked_fill(~mask, -torch.inf))
+        self.register_buffer("buffer", torch.randn(8, 8))
+        self.register_buffer("keys", torch.randn(2, 1, 5, 8))
+        self.eval()
+
+    def forward(self, x):
+        return self.body(self, x)
+
+
+def positive(x):
+    return x.sigmoid() + 0.25
+
+
+def side_by_side(spellings):
+    functions = [compiled(each) for each in spellings]
+    return Model(lambda m, x: [function(m, positive(x)).tanh() for function in functions])
+
+
+def chained(seed, form, spellings=ALL, length=6):
+    """`form` is "plain", "nested" or "layers", which puts layers to quantize between the spellings."""
+    torch.manual_seed(seed)
+    functions = [compiled(each) for each in random.Random(seed).sample(spellings, length)]
+
+    def chain(m, x):
+        for function in functions:
+            x = function(m, m.layer(x).clamp(0.25, 1.25) if form == "layers" else positive(x))
+        return m.layer(x)
+
+    def nested(m, x):
+        with torch.no_grad():
+            y = chain(m, x)
+        return torch.cond(x.sum() > 0, lambda each: chain(m, each), lambda each: each.sin(), (y,))
+
+    return Model(nested if form == "nested" else chain)
