@@ -2,6 +2,8 @@
 
 #include "widgets/core/convert.h"
 
+#include <algorithm>
+
 namespace passlens {
 
 PassesPanel::PassesPanel(Document& document)
@@ -18,13 +20,24 @@ PassesPanel::PassesPanel(Document& document)
         item->setData(0, Qt::AccessibleDescriptionRole, toQt(description));
         item->setSizeHint(0, {0, fontMetrics().height() + 8});
     };
+    std::map<std::string, QTreeWidgetItem*> headings;
     for (const Pass& pass : allPasses()) {
-        auto* item = new QTreeWidgetItem(this);
+        QTreeWidgetItem*& heading = headings[pass.purpose];
+        if (!heading) {
+            heading = new QTreeWidgetItem(this, {toQt(pass.purpose)});
+            QFont bold = font();
+            bold.setBold(true);
+            heading->setFont(0, bold);
+heading->setExpanded(true);
+            heading->setSizeHint(0, {0, fontMetrics().height() + 8});
+        }
+        QTreeWidgetItem* item = m_items.emplace_back(new QTreeWidgetItem(heading));
         describe(item, pass.name, pass.description);
         for (const PassOption& option : pass.options)
             describe(new QTreeWidgetItem(item), option.name, option.description);
         item->setExpanded(pass.options.size() <= 3);
     }
+    
     showPipeline();
 
     connect(this, &QTreeWidget::itemChanged, this, &PassesPanel::apply);
@@ -41,12 +54,13 @@ void PassesPanel::showPipeline()
 {
     const QSignalBlocker blocker(this);
     const std::vector<const Pass*> running = m_pipeline.expanded();
-    for (int row = 0; row < topLevelItemCount(); ++row) {
+    for (std::size_t row = 0; row < m_items.size(); ++row) {
         const Pass& pass = allPasses()[row];
-        QTreeWidgetItem* item = topLevelItem(row);
+        QTreeWidgetItem* item = m_items[row];
         const bool isChosen = std::ranges::count(m_pipeline.passes, pass.name) > 0;
         const bool runs = std::ranges::count(running, &pass) > 0;
-        item->setCheckState(0, isChosen ? Qt::Checked : runs ? Qt::PartiallyChecked : Qt::Unchecked);
+        
+ item->setCheckState(0, isChosen ? Qt::Checked : runs ? Qt::PartiallyChecked : Qt::Unchecked);
         const PassOptions options = m_pipeline.optionsOf(pass);
         for (int child = 0; child < item->childCount(); ++child) {
             item->child(child)->setCheckState(0, options.at(pass.options[child].name) ? Qt::Checked : Qt::Unchecked);
@@ -58,8 +72,12 @@ void PassesPanel::showPipeline()
 void PassesPanel::apply(QTreeWidgetItem* item)
 {
     const bool isOn = item->checkState(0) == Qt::Checked;
-    const Pass& pass = allPasses()[indexOfTopLevelItem(item->parent() ? item->parent() : item)];
-    if (item->parent())
+    const bool isOption = std::ranges::count(m_items, item) == 0;
+    const auto found = std::ranges::find(m_items, isOption ? item->parent() : item);
+    if (found == m_items.end())
+        return;
+    const Pass& pass = allPasses()[found - m_items.begin()];
+    if (isOption)
         m_pipeline.options[pass.name][item->text(0).toStdString()] = isOn;
     else if (isOn)
         m_pipeline.passes.push_back(pass.name);

@@ -6,7 +6,8 @@
 
 namespace passlens {
 
-/// Every pass with its options, as boxes to tick. Passes run in the order in which they were ticked.
+/// Every pass with its options, as boxes to tick, grouped by purpose. Passes run in the order in which they were
+/// ticked.
 class PassesPanel : public QTreeWidget {
     Q_OBJECT
 
@@ -18,6 +19,7 @@ private:
     void apply(QTreeWidgetItem* item);
 
     Document& m_document;
+ std::vector<QTreeWidgetItem*> m_items; ///< in the order of allPasses()
     Pipeline m_pipeline; ///< as shown, which is ahead of the document while passes run
 };
 

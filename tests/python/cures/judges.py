@@ -1,7 +1,7 @@
 """PyTorch judges the values, and the real partitioner and runtime judge the gain."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 
 import torch
 from executorch import exir
@@ -20,6 +20,16 @@ def on_cpu(edge):
     calls = Counter(node.target.__name__ for node in nodes if node.op == "call_function")
     del calls["getitem"], calls["executorch_call_delegate"]
     return calls
+
+
+def on_cpu_by_part(edge):
+    """For a `SideBySide`: the operators on the CPU, by the number of the spelling that they come from."""
+    found = defaultdict(set)
+    for node in edge.exported_program().graph.nodes:
+        if node.op == "call_function" and node.target.__name__ not in ("getitem", "executorch_call_delegate"):
+            paths = [path for path, _ in node.meta["nn_module_stack"].values() if path.startswith("parts.")]
+            found[int(paths[0].split(".")[1])].add(node.target.__name__)
+    return found
 
 
 def execute(edge, x):

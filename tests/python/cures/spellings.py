@@ -29,7 +29,7 @@ SPELLINGS = {
     "replace-attention": [
         "attend(x, x.sin(), x)",
         "attend(x, x, x, is_causal=True, scale=0.3)",
-        "attend(*[x.transpose(1, 2).contiguous().transpose(1, 2)] * 3).transpose(1, 2).view(2, -1, 24).view(2, 3, -1, 8)",
+        "attend(*[heads_last(x)] * 3).transpose(1, 2).view(-1).view(2, -1, 3, 8).transpose(1, 2)",
         "attend(x, m.keys, m.keys, m.mask[:, :, :1], enable_gqa=True)",
         "attend(x, repeated(m.keys), repeated(m.keys.sin()), m.bias[:, :, :1])",
     ],
@@ -85,9 +85,13 @@ def repeated(heads):
     return heads[:, :, None].expand(2, 1, 3, 5, 8).reshape(2, 3, 5, 8)
 
 
+def heads_last(x):
+    return x.transpose(1, 2).contiguous().transpose(1, 2)
+
+
 def compiled(spelling):
-    names = {"torch": torch, "F": functional, "attend": functional.scaled_dot_product_attention, "repeated": repeated}
-    return eval(f"lambda m, x: {spelling}", names)
+    names = {"F": functional, "attend": functional.scaled_dot_product_attention}
+    return eval(f"lambda m, x: {spelling}", globals() | names)
 
 
 class Model(nn.Module):
@@ -97,7 +101,7 @@ class Model(nn.Module):
         super().__init__()
         self.body = body
         self.w, self.v = nn.Parameter(torch.randn(8, 8) / 3), nn.Parameter(torch.randn(8))
-        self.conv, self.layer = nn.Conv2d(3, 3, 1), nn.Linear(8, 8)
+        self.conv = nn.Conv2d(3, 3, 1)
         mask = torch.rand(2, 1, 6, 5) > 0.3
         mask[0, :, :, 0], mask[1] = True, False
         self.register_buffer("mask", mask)
@@ -114,24 +118,34 @@ def positive(x):
     return x.sigmoid() + 0.25
 
 
-def side_by_side(spellings):
-    functions = [compiled(each) for each in spellings]
-    return Model(lambda m, x: [function(m, positive(x)).tanh() for function in functions])
+class SideBySide(nn.Module):
+    """Each spelling is a module, so a lowered call tells which spelling it comes from."""
+
+    def __init__(self, spellings):
+        super().__init__()
+        torch.manual_seed(0)
+        self.parts = nn.ModuleList(Model(compiled(each)) for each in spellings)
+
+    def forward(self, x):
+        x = positive(x)
+        return [part(x).tanh() for part in self.parts]
 
 
-def chained(seed, form, spellings=ALL, length=6):
-    """`form` is "plain", "nested" or "layers", which puts layers to quantize between the spellings."""
-    torch.manual_seed(seed)
-    functions = [compiled(each) for each in random.Random(seed).sample(spellings, length)]
+class Chain(nn.Module):
+    """Random spellings one after another. A layer before each gives a quantizer something to quantize."""
 
-    def chain(m, x):
-        for function in functions:
-            x = function(m, m.layer(x).clamp(0.25, 1.25) if form == "layers" else positive(x))
-        return m.layer(x)
+    def __init__(self, seed, length, is_nested=False):
+        super().__init__()
+        torch.manual_seed(seed)
+        self.is_nested = is_nested
+        self.steps = nn.Sequential()
+        for spelling in random.Random(seed).sample(ALL, length):
+            self.steps.extend([nn.Linear(8, 8), nn.Hardtanh(0.25, 1.25), Model(compiled(spelling))])
+        self.steps.append(nn.Linear(8, 8))
 
-    def nested(m, x):
+    def forward(self, x):
+        if not self.is_nested:
+            return self.steps(x)
         with torch.no_grad():
-            y = chain(m, x)
-        return torch.cond(x.sum() > 0, lambda each: chain(m, each), lambda each: each.sin(), (y,))
-
-    return Model(nested if form == "nested" else chain)
+            y = self.steps(x)
+        return torch.cond(x.sum() > 0, lambda each: self.steps(each), lambda each: each.sin(), (y,))
