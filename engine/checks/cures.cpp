@@ -25,6 +25,12 @@ std::optional<Respelling> respellingBy(const Pass& pass, const CallSite& call)
     }
 }
 
+std::string remedyBy(const Pass& pass)
+{
+    const std::string_view text = pass.description;
+    return fmt::format("Run the pass {}, which {}{}", pass.name, lowerCase(text.substr(0, 1)), text.substr(1));
+}
+
 bool readsParametrization(const CallSite& call)
 {
     bool reads = call.isParametrization();
@@ -53,7 +59,7 @@ std::map<NodeId, Cure> curesIn(const Program& model, std::string_view backend)
             const std::optional<Respelling> respelling = respellingBy(*pass, call);
             if (!respelling)
                 continue;
-            const Cure cure{pass->name, fmt::format("Run the pass {}. {}", pass->name, pass->description),
+            const Cure cure{pass->name, remedyBy(*pass),
                             respelling->remainder};
             cures[id] = cure;
             // A call that others read too stays. One with several results goes once each of its readers is rewritten.

@@ -123,7 +123,7 @@ Respelling MatrixProduct::respelled(std::string reason, bool takesBias, Multiply
         const Tensor x = flips ? builder.operand(input.id()).transpose(-2, -1) : builder.operand(input.id());
         Tensor result = multiply(x, builder.operand(source.id()),
                                  isFused ? std::optional(builder.operand(bias->id())) : std::nullopt);
-        result = (flips ? result.transpose(-2, -1) : result).reshapeTo(call.sizes());
+        result = (flips ? result.transpose(-2, -1).contiguous() : result).reshapeTo(call.sizes());
         if (alpha != 1)
             result = result * alpha;
         if (bias && beta != 0 && !isFused)

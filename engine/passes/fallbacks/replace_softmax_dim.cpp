@@ -52,7 +52,7 @@ std::optional<Respelling> matchSoftmaxDim(const CallSite& call)
             const Sizes rows{productOf(sizes.first(dim)), sizes[dim]};
             const Tensor result = isLast ? x.reshapeTo(rows).softmax(-1)
                                          : x.reshapeTo(withLast(rows, 0, {productOf(sizes.subspan(dim + 1))})).transpose(1, 2).softmax(-1).transpose(1, 2);
-            return result.reshapeTo(x.sizes()).laidOutAs(call.value());
+            return result.contiguous().reshapeTo(x.sizes()).laidOutAs(call.value());
         }};
 }
 

@@ -86,7 +86,8 @@ std::optional<Respelling> matchView(const CallSite& call)
         [=](Builder& builder) {
             // A result that is not contiguous is a view. A contiguous result needs a contiguous input.
             const Tensor x = builder.operand(call.tensor().id());
-            return (isDynamic && call.value().layout().empty() ? x.contiguous() : x).viewAs(call.sizes());
+            const bool mayCopy = isDynamic && !call.is({"view"}) && call.value().layout().empty();
+ return (mayCopy ? x.contiguous() : x).viewAs(call.sizes());
         }};
 }
 

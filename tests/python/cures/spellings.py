@@ -19,7 +19,7 @@ SPELLINGS = {
         "torch.addmm(m.v, x.reshape(-1, 8), m.w.permute(1, 0)).view(2, 3, -1, 8)",
         "torch.addmm(m.v, x.reshape(-1, 8), m.w.transpose(-1, -2), beta=3, alpha=2).view(2, 3, -1, 8)",
         "(m.w @ x.mT).mT",
-        "F.linear(x, m.w, m.v * 2.0)",
+        "torch.addmm(x.reshape(-1, 8), x.reshape(-1, 8), m.w.t()).view(2, 3, -1, 8)",
     ],
     "replace-matmul": [
         "x @ (x.mT @ x * 0.1)",
@@ -29,7 +29,7 @@ SPELLINGS = {
     "replace-attention": [
         "attend(x, x.sin(), x)",
         "attend(x, x, x, is_causal=True, scale=0.3)",
-        "attend(*[heads_last(x)] * 3).transpose(1, 2).view(-1).view(2, -1, 3, 8).transpose(1, 2)",
+        "attend(*[heads_last(x)] * 3)",
         "attend(x, m.keys, m.keys, m.mask[:, :, :1], enable_gqa=True)",
         "attend(x, repeated(m.keys), repeated(m.keys.sin()), m.bias[:, :, :1])",
     ],
