@@ -59,8 +59,7 @@ std::map<NodeId, Cure> curesIn(const Program& model, std::string_view backend)
             const std::optional<Respelling> respelling = respellingBy(*pass, call);
             if (!respelling)
                 continue;
-            const Cure cure{pass->name, remedyBy(*pass),
-                            respelling->remainder};
+            const Cure cure{pass->name, remedyBy(*pass), respelling->remainder};
             cures[id] = cure;
             // A call that others read too stays. One with several results goes once each of its readers is rewritten.
             for (const NodeId absorbed : respelling->absorbed) {

@@ -23,10 +23,10 @@ constexpr CodeOperator codeOperators[] = {
     {"add", "+", 1}, {"sub", "-", 1}, {"mul", "*", 2}, {"div", "/", 2}, {"pow", "**", 3}};
 constexpr std::string_view torchFunctions[] = {"arange",  "bmm", "cat",   "full", "maximum",
                                                "minimum", "mm",  "stack", "where"};
-constexpr std::string_view tensorMethods[] = {"abs",        "add_",    "amax", "amin",    "clamp",     "clone",
-                                              "contiguous", "detach",  "div_", "exp", "log",     "mean",      "mul_",
-                                              "narrow",     "permute", "pow_", "reshape", "rsqrt",     "softmax",
-                                              "sqrt",       "sub_",    "sum",  "to",      "unsqueeze", "view"};
+constexpr std::string_view tensorMethods[] = {"abs",     "add_", "amax",      "amin",  "clamp",   "clone", "contiguous",
+                                              "detach",  "div_", "exp",       "log",   "mean",    "mul_",  "narrow",
+                                              "permute", "pow_", "reshape",   "rsqrt", "softmax", "sqrt",  "sub_",
+                                              "sum",     "to",   "unsqueeze", "view"};
 
 struct Expression {
     std::string text;

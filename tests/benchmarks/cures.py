@@ -64,7 +64,9 @@ def load(name, layers):
     if name == "distilgpt2":
         return Wrapper(pretrained("distilbert/distilgpt2", n_layer=layers), decoded), (ids,)
     if name == "smollm2":
-        model = pretrained("HuggingFaceTB/SmolLM2-135M-Instruct", num_hidden_layers=layers, dtype=torch.float32)
+        model = pretrained(
+            "HuggingFaceTB/SmolLM2-135M-Instruct", num_hidden_layers=layers, dtype=torch.float32
+        )
         return Wrapper(model, decoded), (ids,)
     if name == "vit":
         model = pretrained("google/vit-base-patch16-224", num_hidden_layers=layers, add_pooling_layer=False)
@@ -76,7 +78,9 @@ def load(name, layers):
 class Lowered:
     def __init__(self, program, path):
         edge = to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()])
-        calls = [node.target.__name__ for node in edge.exported_program().graph.nodes if node.op == "call_function"]
+        calls = [
+            node.target.__name__ for node in edge.exported_program().graph.nodes if node.op == "call_function"
+        ]
         self.partitions = calls.count("executorch_call_delegate")
         self.cpu_calls = len(calls) - self.partitions - calls.count("getitem")
         self.path = path
@@ -94,14 +98,19 @@ class Lowered:
                 if event.name in ("OPERATOR_CALL", "DELEGATE_CALL"):
                     key, time = (event.name, event.instruction_id), (event.end_time - event.start_time) / 1e6
                     shortest[key] = min(time, shortest.get(key, time))
-        return sum(time for key, time in shortest.items() if key[0] == "OPERATOR_CALL"), sum(shortest.values())
+        return sum(time for key, time in shortest.items() if key[0] == "OPERATOR_CALL"), sum(
+            shortest.values()
+        )
 
 
 def measure(name, layers, runs, folder):
     torch.manual_seed(0)
     model, inputs = load(name, layers)
     program = torch.export.export(model.eval(), inputs)
-    both = [Lowered(program, folder / "before.pte"), Lowered(passlens.run(program, "for-xnnpack"), folder / "after.pte")]
+    both = [
+        Lowered(program, folder / "before.pte"),
+        Lowered(passlens.run(program, "for-xnnpack"), folder / "after.pte"),
+    ]
     want = model(*inputs)
     for _ in range(runs):
         for each in both:

@@ -28,7 +28,7 @@ PassesPanel::PassesPanel(Document& document)
             QFont bold = font();
             bold.setBold(true);
             heading->setFont(0, bold);
-heading->setExpanded(true);
+            heading->setExpanded(true);
             heading->setSizeHint(0, {0, fontMetrics().height() + 8});
         }
         QTreeWidgetItem* item = m_items.emplace_back(new QTreeWidgetItem(heading));
@@ -37,7 +37,7 @@ heading->setExpanded(true);
             describe(new QTreeWidgetItem(item), option.name, option.description);
         item->setExpanded(pass.options.size() <= 3);
     }
-    
+
     showPipeline();
 
     connect(this, &QTreeWidget::itemChanged, this, &PassesPanel::apply);
@@ -59,8 +59,8 @@ void PassesPanel::showPipeline()
         QTreeWidgetItem* item = m_items[row];
         const bool isChosen = std::ranges::count(m_pipeline.passes, pass.name) > 0;
         const bool runs = std::ranges::count(running, &pass) > 0;
-        
- item->setCheckState(0, isChosen ? Qt::Checked : runs ? Qt::PartiallyChecked : Qt::Unchecked);
+
+        item->setCheckState(0, isChosen ? Qt::Checked : runs ? Qt::PartiallyChecked : Qt::Unchecked);
         const PassOptions options = m_pipeline.optionsOf(pass);
         for (int child = 0; child < item->childCount(); ++child) {
             item->child(child)->setCheckState(0, options.at(pass.options[child].name) ? Qt::Checked : Qt::Unchecked);

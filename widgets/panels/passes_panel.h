@@ -19,7 +19,7 @@ private:
     void apply(QTreeWidgetItem* item);
 
     Document& m_document;
- std::vector<QTreeWidgetItem*> m_items; ///< in the order of allPasses()
+    std::vector<QTreeWidgetItem*> m_items; ///< in the order of allPasses()
     Pipeline m_pipeline; ///< as shown, which is ahead of the document while passes run
 };
 

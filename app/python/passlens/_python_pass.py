@@ -1,8 +1,8 @@
 """Runs a Python function as a pass on an exported program.
 
 Such a function leaves a graph that PyTorch may not save: its new nodes have no values, and those of
-`torch.fx.subgraph_rewriter` call functions such as `torch.relu` and not ATen operators. So each new node is traced
-on its own, and all other nodes keep their names and source lines.
+`torch.fx.subgraph_rewriter` call functions such as `torch.relu` and not ATen operators. So each new node is
+traced on its own, and all other nodes keep their names and source lines.
 """
 
 import copy
@@ -126,7 +126,9 @@ def _retrace(module: fx.GraphModule, node: fx.Node) -> set[fx.Node]:
     """Returns the nodes whose type, shape or strides may now be different."""
     inputs = node.all_input_nodes
     if constant := next((each for each in inputs if each.op == "get_attr"), None):
-        raise ValueError(f"{constant.target} is a new constant. Build it with an operator, such as torch.full")
+        raise ValueError(
+            f"{constant.target} is a new constant. Build it with an operator, such as torch.full"
+        )
 
     def call(*values: Any) -> Any:
         known = dict(zip(inputs, values, strict=True))
@@ -155,9 +157,13 @@ def _retrace(module: fx.GraphModule, node: fx.Node) -> set[fx.Node]:
 
 def _substitute(node: fx.Node, value: Any) -> None:
     for user in list(node.users):
-        user.args, user.kwargs = fx.node.map_arg((user.args, user.kwargs), lambda each: value if each is node else each)
+        user.args, user.kwargs = fx.node.map_arg(
+            (user.args, user.kwargs), lambda each: value if each is node else each
+        )
     node.graph.erase_node(node)
 
 
 def _describe(value: Any) -> str:
-    return str(pytree.tree_map_only(torch.Tensor, lambda each: (each.dtype, each.shape, each.stride()), value))
+    return str(
+        pytree.tree_map_only(torch.Tensor, lambda each: (each.dtype, each.shape, each.stride()), value)
+    )

@@ -50,7 +50,8 @@ def _stages(passes: Sequence[str | PythonPass]) -> Iterator[str | PythonPass]:
         if not isinstance(each, str) and not callable(each):
             raise TypeError(f"a pass is a name or a function, not a {type(each).__name__}")
     for are_names, group in groupby(passes, lambda each: isinstance(each, str)):
-        yield from [",".join(map(str, group))] if are_names else group
+        members = list(group)
+        yield from [",".join(map(str, members))] if are_names else members
 
 
 def _options_by_stage(stages: list[str | PythonPass], options: Options) -> list[Options]:
@@ -72,7 +73,11 @@ def _options_by_stage(stages: list[str | PythonPass], options: Options) -> list[
         return any(each["name"] == option for name in shared for each in listed[name]["options"])
 
     return [
-        {key: on for key, on in options.items() if has(stage, key) or not any(has(each, key) for each in named)}
+        {
+            key: on
+            for key, on in options.items()
+            if has(stage, key) or not any(has(each, key) for each in named)
+        }
         for stage in stages
     ]
 
@@ -80,7 +85,9 @@ def _options_by_stage(stages: list[str | PythonPass], options: Options) -> list[
 def _call(*arguments: str, hiding: str = "") -> "subprocess.CompletedProcess[str]":
     """`hiding` is a temporary file, whose name would mean nothing in a message."""
     cli = find("passlens-cli")
-    done = subprocess.run([cli, *arguments], capture_output=True, encoding="utf-8", errors="replace", check=False)
+    done = subprocess.run(
+        [cli, *arguments], capture_output=True, encoding="utf-8", errors="replace", check=False
+    )
     done.stderr = done.stderr.replace(hiding and f"{hiding}: ", "").replace("passlens-cli: ", "").strip()
     if done.returncode != 0:
         raise Error(done.stderr or f"{cli} ended with status {done.returncode}")

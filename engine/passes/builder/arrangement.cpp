@@ -80,8 +80,8 @@ Tensor Tensor::narrow(int dim, std::int64_t start, std::int64_t length) const
 Tensor Tensor::contiguous() const
 {
     if (value().strides.size() == sizes().size() && value().layout().empty()) // a recording has no strides
- return *this;
- return m_builder->compute("contiguous.default", {{"self", m_id}}, dtype(), sizes());
+        return *this;
+    return m_builder->compute("contiguous.default", {{"self", m_id}}, dtype(), sizes());
 }
 
 Tensor Tensor::laidOutAs(const Value& other) const

@@ -2,8 +2,8 @@
 
 #include "engine/support/error.h"
 
-#include <limits>
 #include <algorithm>
+#include <limits>
 
 namespace passlens {
 

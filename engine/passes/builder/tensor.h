@@ -45,7 +45,7 @@ public:
     Tensor slice(int dim, std::int64_t start, std::int64_t end) const;
 
     // Neither do these, which are in arrangement.cpp. The first two take their result to be contiguous, so call
- // contiguous() before them where laidOutAs() follows.
+    // contiguous() before them where laidOutAs() follows.
     Tensor reshapeTo(const Sizes& wanted) const;
     /// As reshapeTo(), where the strides are known to allow a view.
     Tensor viewAs(const Sizes& wanted) const;

@@ -7,7 +7,8 @@
 namespace passlens {
 namespace {
 
-/// Whether XNNPACK may hold this tensor of four dimensions channels last, as it does from a convolution to the next view.
+/// Whether XNNPACK may hold this tensor of four dimensions channels last, as it does from a convolution to the next
+/// view.
 bool mayBeChannelsLast(const CallSite& tensor)
 {
     constexpr std::size_t mostVisited = 256;
@@ -40,10 +41,13 @@ std::optional<Respelling> matchSoftmaxDim(const CallSite& call)
         return std::nullopt;
     call.requireFloat();
     return Respelling{
-        isLast ? fmt::format("{} reads a tensor that XNNPACK may hold channels last, and XNNPACK would then use the wrong "
-                             "dimension. A view with fewer dimensions prevents that.", call.name())
-               : fmt::format("{} runs over dimension {}, and XNNPACK takes softmax only over the last dimension. "
-                             "That dimension now moves to the end and back.", call.name(), dim),
+        isLast
+            ? fmt::format("{} reads a tensor that XNNPACK may hold channels last, and XNNPACK would then use the wrong "
+                          "dimension. A view with fewer dimensions prevents that.",
+                          call.name())
+            : fmt::format("{} runs over dimension {}, and XNNPACK takes softmax only over the last dimension. "
+                          "That dimension now moves to the end and back.",
+                          call.name(), dim),
         [=](Builder& builder) {
             const Tensor x = builder.operand(input.id()).to(call.value().dtype);
             if (!needsView)
@@ -51,7 +55,10 @@ std::optional<Respelling> matchSoftmaxDim(const CallSite& call)
             const std::span<const Size> sizes = x.sizes();
             const Sizes rows{productOf(sizes.first(dim)), sizes[dim]};
             const Tensor result = isLast ? x.reshapeTo(rows).softmax(-1)
-                                         : x.reshapeTo(withLast(rows, 0, {productOf(sizes.subspan(dim + 1))})).transpose(1, 2).softmax(-1).transpose(1, 2);
+                                         : x.reshapeTo(withLast(rows, 0, {productOf(sizes.subspan(dim + 1))}))
+                                               .transpose(1, 2)
+                                               .softmax(-1)
+                                               .transpose(1, 2);
             return result.contiguous().reshapeTo(x.sizes()).laidOutAs(call.value());
         }};
 }
@@ -60,7 +67,8 @@ std::optional<Respelling> matchSoftmaxDim(const CallSite& call)
 
 Pass replaceSoftmaxDimPass()
 {
-    return respellingPass("replace-softmax-dim", "Moves the dimension of a softmax to the end, and back afterwards.", matchSoftmaxDim);
+    return respellingPass("replace-softmax-dim", "Moves the dimension of a softmax to the end, and back afterwards.",
+                          matchSoftmaxDim);
 }
 
 } // namespace passlens

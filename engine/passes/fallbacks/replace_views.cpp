@@ -87,7 +87,7 @@ std::optional<Respelling> matchView(const CallSite& call)
             // A result that is not contiguous is a view. A contiguous result needs a contiguous input.
             const Tensor x = builder.operand(call.tensor().id());
             const bool mayCopy = isDynamic && !call.is({"view"}) && call.value().layout().empty();
- return (mayCopy ? x.contiguous() : x).viewAs(call.sizes());
+            return (mayCopy ? x.contiguous() : x).viewAs(call.sizes());
         }};
 }
 

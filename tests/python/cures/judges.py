@@ -47,7 +47,9 @@ def quantized(model, x):
 def cured(call, folder, program, *flags):
     """The program after `passlens-cli run`, and that command's report."""
     torch.export.save(program, folder / "before.pt2")
-    report = json.loads(call("run", folder / "before.pt2", *flags, "--json", "-o", folder / "after.pt2").stdout)
+    report = json.loads(
+        call("run", folder / "before.pt2", *flags, "--json", "-o", folder / "after.pt2").stdout
+    )
     return torch.export.load(folder / "after.pt2"), report
 
 

@@ -57,7 +57,10 @@ SPELLINGS = {
         "x.sin().div_(3) + torch.div(x, 2, rounding_mode=None)",
         "torch.ops.aten.mul.Scalar(x, 0.5)",
     ],
-    "remove-expand": ["x / m.v.exp().expand_as(x)", "x * m.v.view(1, 1, 1, 8).expand(2, 3, 1, 8).clamp(min=0.5)"],
+    "remove-expand": [
+        "x / m.v.exp().expand_as(x)",
+        "x * m.v.view(1, 1, 1, 8).expand(2, 3, 1, 8).clamp(min=0.5)",
+    ],
     "replace-views": [
         "torch.cat(m.conv(x).split([3, 5], -1)[::-1], -1)",
         "x * m.conv(x)[:, -1].unsqueeze(1)",

@@ -47,7 +47,10 @@ def test_pass_keeps_values_and_strides_and_gives_the_same_as_code(call, tmp_path
 
     before, after = values_of(program, x), values_of(result, x)
     for step in report["steps"]:
-        known = {name: value.clone() if torch.is_tensor(value) else value for name, value in (after | before).items()}
+        known = {
+            name: value.clone() if torch.is_tensor(value) else value
+            for name, value in (after | before).items()
+        }
         want = known.pop(step["node"])
         exec(step["code"], {"torch": torch, "F": torch.nn.functional, "self": model}, known)
         assert_close(known[step["node"]].expand_as(want), want)
@@ -104,7 +107,8 @@ def test_generated_model_keeps_its_quantized_pairs(seed):
     x = example()
     program = quantized(Chain(seed, 3), x)
     result = passlens.run(program, "for-xnnpack")
-    assert pairs(program) and pairs(result) == pairs(program)
+    assert len(pairs(program)) > 3
+    assert pairs(result) == pairs(program)
     assert str(result.graph) != str(program.graph)
     want = program.module()(x)
     for got in (result.module()(x), *(execute(lower(result), x) if seed == 5 else ())):
@@ -126,7 +130,9 @@ def test_softmax_after_a_convolution_stays_right_in_the_runtime():
 
 
 def test_mean_pooling_needs_no_expand():
-    program = of_spelling("(x * (w := (x[..., :1] > 0).expand_as(x).float())).sum(2) / w.sum(2).clamp(min=1e-9)")
+    program = of_spelling(
+        "(x * (w := (x[..., :1] > 0).expand_as(x).float())).sum(2) / w.sum(2).clamp(min=1e-9)"
+    )
     result = passlens.run(program, "remove-expand")
     assert "expand" not in str(result.graph)
     values_of(result, example())
@@ -134,12 +140,17 @@ def test_mean_pooling_needs_no_expand():
 
 
 def test_float64_is_narrowed_only_on_request():
-    program = of_spelling("((x.double().sin() * torch.arange(8, dtype=torch.float64)).softmax(-1).float(), x.double().exp())")
+    program = of_spelling(
+        "((x.double().sin() * torch.arange(8, dtype=torch.float64)).softmax(-1).float(), x.double().exp())"
+    )
     assert str(passlens.run(program, "for-xnnpack").graph) == str(program.graph)
     with pytest.warns(passlens.PassWarning, match="7 digits"):
         result = passlens.run(program, "narrow-float64")
     assert_close(result.module()(example()), program.module()(example()))
-    assert on_cpu(lower(result)) == {"aten.arange.start_step": 1, "dim_order_ops._to_dim_order_copy.default": 1}
+    assert on_cpu(lower(result)) == {
+        "aten.arange.start_step": 1,
+        "dim_order_ops._to_dim_order_copy.default": 1,
+    }
 
 
 def test_a_recorded_fallback_names_the_pass_that_matches_it(call, tmp_path):

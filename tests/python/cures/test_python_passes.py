@@ -4,12 +4,13 @@ import json
 import shutil
 import sys
 
-import passlens
 import pytest
 import torch
 from torch import fx, nn
 from torch.export import Dim, ExportedProgram
 from torch.fx.passes.infra.pass_base import PassBase, PassResult
+
+import passlens
 
 aten = torch.ops.aten
 
@@ -95,7 +96,9 @@ def test_mistakes_are_named(program):
 def test_view_shows_the_steps_of_a_function(program, call, cli, tmp_path, monkeypatch, is_exported):
     shutil.copy(cli, tmp_path)
     window = tmp_path / "passlens"  # it keeps the file that the real window would open
-    window.write_text(f"#!{sys.executable}\nimport shutil, sys\nshutil.copy(sys.argv[-1], sys.argv[0] + '.shown')")
+    window.write_text(
+        f"#!{sys.executable}\nimport shutil, sys\nshutil.copy(sys.argv[-1], sys.argv[0] + '.shown')"
+    )
     window.chmod(0o755)
     monkeypatch.setenv("PASSLENS_CLI", str(tmp_path / cli.name))
     names = ["replace-power"] if is_exported else []
