@@ -3,13 +3,17 @@
 PYTHONPATH=app/python "$(packaging/test-env torch-2.15)" tests/benchmarks/cures.py [MODEL...] [--layers N]
 
 It needs transformers and passlens-cli, and downloads the models. The two programs of a model take turns in
-ExecuTorch's runtime, on one thread. Each instruction counts with its shortest time over all runs.
+ExecuTorch's runtime, on one thread. A portable kernel counts with its shortest time over all runs, and
+the whole run with its shortest processor time.
 """
 
 import argparse
+import math
 import os
 import sys
 import tempfile
+import time
+from collections import defaultdict
 from pathlib import Path
 
 os.environ["EXECUTORCH_BUILDING_WHEEL"] = "1"
@@ -28,7 +32,7 @@ import passlens
 
 TOKENS = 64
 MOST_PORTABLE = 0.5  # of the time in portable kernels before
-MOST_TOTAL = 1.03  # the same program differs by this much from run to run
+MOST_TOTAL = 1.0
 
 
 class Wrapper(nn.Module):
@@ -83,24 +87,27 @@ class Lowered:
         ]
         self.partitions = calls.count("executorch_call_delegate")
         self.cpu_calls = len(calls) - self.partitions - calls.count("getitem")
-        self.path = path
+        self.path, self.whole = path, math.inf
         path.write_bytes(edge.to_executorch().buffer)
         self.program = Runtime.get().load_program(path, enable_etdump=True)
         self.method = self.program.load_method("forward")
 
-    def milliseconds(self):
-        """In portable kernels, and in all."""
+    def run(self, inputs):
+        started = time.process_time()
+        output = self.method.execute(inputs)[0]
+        self.whole = min(self.whole, 1000 * (time.process_time() - started))
+        return output
+
+    def portable(self):
+        """The milliseconds in portable kernels."""
         dump = self.path.with_suffix(".etdp")
         self.program.write_etdump_result_to_file(str(dump), str(self.path.with_suffix(".bin")))
-        shortest = {}
+        times = defaultdict(list)
         for run in deserialize_from_etdump_flatcc(dump.read_bytes()).run_data:
             for event in (each.profile_event for each in run.events if each.profile_event):
-                if event.name in ("OPERATOR_CALL", "DELEGATE_CALL"):
-                    key, time = (event.name, event.instruction_id), (event.end_time - event.start_time) / 1e6
-                    shortest[key] = min(time, shortest.get(key, time))
-        return sum(time for key, time in shortest.items() if key[0] == "OPERATOR_CALL"), sum(
-            shortest.values()
-        )
+                if event.name == "OPERATOR_CALL":
+                    times[event.instruction_id].append((event.end_time - event.start_time) / 1e6)
+        return sum(map(min, times.values()))
 
 
 def measure(name, layers, runs, folder):
@@ -114,14 +121,13 @@ def measure(name, layers, runs, folder):
     want = model(*inputs)
     for _ in range(runs):
         for each in both:
-            got = each.method.execute(inputs)[0]
-            torch.testing.assert_close(got, want, rtol=0, atol=1e-4 * want.abs().max().item())
+            torch.testing.assert_close(each.run(inputs), want, rtol=0, atol=1e-4 * want.abs().max().item())
     before, after = both
-    (portable, total), (new_portable, new_total) = before.milliseconds(), after.milliseconds()
+    portable, new_portable, total, new_total = before.portable(), after.portable(), before.whole, after.whole
     print(
         f"| {name} | {before.partitions} → {after.partitions} | {before.cpu_calls} → {after.cpu_calls} "
-        f"| {portable:.2f} → {new_portable:.2f} ({new_portable / portable:.2f}) "
-        f"| {total:.1f} → {new_total:.1f} ({new_total / total:.2f}) |",
+        f"| {portable:.2f} → {new_portable:.2f} ({new_portable / portable:.1%}) "
+        f"| {total:.1f} → {new_total:.1f} ({new_total / total:.0%}) |",
         flush=True,
     )
     return new_portable <= MOST_PORTABLE * portable and new_total <= MOST_TOTAL * total
@@ -132,7 +138,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", help="any of: " + ", ".join(names))
     parser.add_argument("--layers", type=int, default=2)
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=10)
     options = parser.parse_args()
     if unknown := set(options.models) - set(names):
         parser.error(f"there is no model {unknown.pop()}")
