@@ -9,8 +9,8 @@ from torch import Tensor, fx
 from torch.export import ExportedProgram
 from torch.utils._pytree import tree_leaves
 
-from passlens._gnn.unpadded import Unpadded
 from passlens._execution import cloned
+from passlens._gnn.unpadded import Unpadded
 from passlens._loading import BadInput, load
 from passlens._recording.subjects import signature_of
 
