@@ -13,5 +13,5 @@ if(TARGET Qt6::DBus AND UNIX AND NOT APPLE)
 endif()
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB samples CONFIGURE_DEPENDS ${resources}/samples/*.pt2 ${resources}/samples/*.passlens)
+file(GLOB samples CONFIGURE_DEPENDS ${resources}/samples/*)
 qt_add_resources(passlens_widgets samples PREFIX / BASE ${resources} FILES ${samples} ${resources}/icons/passlens.svg)

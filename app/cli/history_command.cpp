@@ -13,7 +13,7 @@ Lineage lineageOf(const Timeline& timeline, NodeId id, const std::vector<Event>&
 {
     const Source& source = *timeline.initial.source;
     const Node& node = *versionAt(timeline, id, timeline.steps.size());
-    if (std::ranges::count(source.partitions, source.model, &Partition::track) > 0 && !source.model.empty())
+    if (source.isPartition())
         return {.rootName = node.origin.exported ? *node.origin.exported : "", .isRecorded = true};
     if (indexOf(id) < timeline.lineage.size())
         return timeline.lineage[indexOf(id)];

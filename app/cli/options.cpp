@@ -13,7 +13,8 @@ namespace passlens::cli {
 Usage::Options Input::fileOptions()
 {
     return {{{}, "FILE", "A .pt2, .pte, ETRecord, recording or printed graph; - is standard input", &file, true},
-            {{"--model"}, "NAME", "Which model, method or recorded track of the file", &model}};
+            {{"--model"}, "NAME", "Which model, method or recorded track of the file", &model},
+            {{"--delegate"}, "NAME", "Open the graph inside the delegate whose call has this name", &delegate}};
 }
 
 Usage::Options Input::passOptions(bool areRequired)
@@ -30,7 +31,10 @@ Usage::Options Input::stopOption()
 Usage::Options Input::companionOptions()
 {
     return {{{}, "MORE", "More files of the same model: a .pte, a .ptd, an ETRecord or an ETDump", &companions},
-            {{"--time-unit"}, "ns|us|ms|s|cycles", "What the ETDump's clock counts; ns by default", &timeUnit}};
+            {{"--time-unit"},
+             "UNIT",
+             "What an ETDump's clock counts: ns, us, ms, s, or cycles at a rate such as 400MHz",
+             &timeUnit}};
 }
 
 std::vector<std::string> Input::files() const
@@ -44,13 +48,17 @@ const TimelinePtr& Input::load() const
 {
     const Pipeline pipeline = Pipeline::parse(passes, settings);
     ProgressLine line;
-    const OpenOptions options{model, line.progress()};
+    const OpenOptions options{model, line.progress(), millisecondsPerTick(timeUnit.empty() ? "ns" : timeUnit),
+                              delegate};
     const std::vector<std::string> all = files();
-    Timeline timeline = loadTimeline({all.begin(), all.end()}, companions.empty() ? pipeline : Pipeline(), options);
+    Timeline timeline =
+        companions.empty() ? loadTimeline({file}, pipeline, options) : loadModel({all.begin(), all.end()}, options);
     for (const std::string& warning : timeline.initial.source->warnings)
         complain(fmt::format("warning: {}: {}", file, warning));
     if (!pipeline.passes.empty() && timeline.initial.source->format == "recording") // a preview, as it has no weights
         timeline = pipeline.run(timeline.model(), options.progress);
+    else if (!timeline.isComparison && !companions.empty() && !pipeline.passes.empty())
+        timeline = withPasses(timeline, pipeline, options.progress);
     else if (timeline.isComparison && !pipeline.passes.empty())
         throw Error("{}: it holds a sequence of graphs, and passes run on one. `steps` shows the sequence", file);
     static auto* const kept = new TimelinePtr;

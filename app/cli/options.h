@@ -12,6 +12,7 @@ struct Input {
     std::string file;
     std::vector<std::string> companions; ///< more files of the same model
     std::string timeUnit;
+    std::string delegate;
     std::string model;
     std::vector<std::string> passes;
     std::vector<std::string> settings;

@@ -20,6 +20,7 @@ struct Request {
     std::vector<std::string> settings;
     std::string target;
     std::string model;
+    std::string timeUnit;
     std::string theme;
     std::string screenshot;
 };
@@ -54,6 +55,8 @@ int run(const Request& request)
     const Pipeline pipeline = Pipeline::parse(request.passes, request.settings);
     if (!pipeline.passes.empty() && models.size() != 1)
         throw Error("--passes needs one model to run on");
+    if (!request.timeUnit.empty())
+        document.setTimeUnit(request.timeUnit);
     if (!models.isEmpty())
         document.open(models, pipeline, request.model);
 
@@ -108,12 +111,17 @@ int main(int argc, char** argv)
          .options =
              {{{},
                "FILE",
-               "A .pt2, .pte, ETRecord, recording, printed graph or compile spec. Two graphs are compared",
+               "A .pt2, a recording, a .pte with its ETRecord and ETDump, a printed graph or a compile spec. Two "
+               "graphs are compared",
                &given.files},
               {{"--passes"}, "A,B", "The passes to run, in order", &given.passes},
               {{"--set"}, "PASS.OPTION=VALUE", "Set an option of a pass", &given.settings},
               {{"--target"}, "enn|qnn|static", "What to check against. The name of a chipset works too", &given.target},
               {{"--model"}, "NAME", "Which model, method or recorded track of the file", &given.model},
+              {{"--time-unit"},
+               "UNIT",
+               "What an ETDump's clock counts: ns, us, ms, s, or cycles at a rate such as 400MHz",
+               &given.timeUnit},
               {{"--theme"}, "system|light|dark", "The colours, for this run", &given.theme},
               {{"--screenshot"}, "OUT.png", "Save the window once the graph is drawn, and exit", &given.screenshot}},
          .run =

@@ -26,8 +26,12 @@ void offerCures(Delegation& delegation, const Program& model, std::string_view b
     const std::map<NodeId, Cure> cures = curesIn(model, backend);
     for (Verdict& verdict : delegation.verdicts) {
         const std::optional<NodeId> node = modelNodes.empty() ? verdict.node : modelNodes[indexOf(verdict.node)];
-        if (const auto cure = node && isRefused(verdict) ? cures.find(*node) : cures.end(); cure != cures.end()) {
+        if (const auto cure = node && isRefused(verdict) ? cures.find(*node) : cures.end();
+            cure != cures.end() && cure->second.remainder != verdict.operatorName) {
             verdict.remedy = cure->second.remedy;
+            if (!modelNodes.empty() && !cure->second.pass.empty())
+                verdict.remedy +=
+                    fmt::format(" In your script: program = passlens.run(program, [\"{}\"])", cure->second.pass);
             verdict.remedyPass = cure->second.pass;
             verdict.readsInput = true; // the cure is the better advice
         }

@@ -58,7 +58,9 @@ std::string producerIn(json::Value header)
         version < 1 || version > newestRecordingVersion)
         throw Error("recording version {} is unknown. This version of passlens reads 1 to {}", version,
                     newestRecordingVersion);
-    return "recorded with PyTorch " + recording::optionalString(header, "torch", "of an unknown version");
+    const std::string executorch = recording::optionalString(header, "executorch");
+    return "recorded with PyTorch " + recording::optionalString(header, "torch", "of an unknown version")
+           + (executorch.empty() ? "" : " and ExecuTorch " + executorch);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <array>
 
 namespace passlens {
 namespace {
@@ -24,7 +25,11 @@ std::optional<SourceLine> frameAt(std::string_view text)
 
 bool isInsidePyTorch(const SourceLine& frame)
 {
-    return frame.file.starts_with("<eval_with_key>") || frame.file.find("-packages/torch/") != std::string::npos;
+    // A build from source is not in site-packages, and people cut that part off the paths that they share.
+    const std::string path = "/" + frame.file;
+    return path.starts_with("/<eval_with_key>") || path.starts_with("/torch/")
+           || std::ranges::any_of(std::array{"-packages/torch/", "/torch/nn/", "/torch/fx/"},
+                                  [&](const char* part) { return path.find(part) != std::string::npos; });
 }
 
 } // namespace

@@ -7,6 +7,11 @@
 
 namespace passlens {
 
+bool Source::isPartition() const
+{
+    return !model.empty() && std::ranges::count(partitions, model, &Partition::track) > 0;
+}
+
 std::optional<Program> Source::readGraph(const std::string&) const
 {
     return {};

@@ -45,6 +45,8 @@ struct Source {
     bool holdsInstructions = false; ///< the calls are final: each of them runs, and nothing is lowered any more
     std::string loweredModel; ///< the one of `models` that was lowered last, where a recording tells
 
+    /// Whether `model` is the track of one of the partitions.
+    bool isPartition() const;
     /// One of `graphs`, read anew.
     virtual std::optional<Program> readGraph(const std::string& name) const;
     virtual bool canSave() const { return false; }

@@ -69,9 +69,10 @@ void sortByUrgency(std::vector<Diagnosis>& findings)
     std::ranges::transform(keyed, findings.begin(), [](auto& each) { return std::move(each.second); });
 }
 
-bool isPartition(const Source& source)
+/// A backend's own operators are no business of the rules, and a profile or a data file has no program.
+bool escapesRules(const Source& source)
 {
-    return !source.model.empty() && std::ranges::count(source.partitions, source.model, &Partition::track) > 0;
+    return source.format == "etdump" || source.format == "ptd" || source.format == "delegate" || source.isPartition();
 }
 
 } // namespace
@@ -88,9 +89,8 @@ Diagnosis diagnosisOf(const Timeline& timeline, const Finding& finding, const Pr
 
 Explanation explain(const Timeline& timeline, const CheckOptions& options, const Progress& progress)
 {
-    // A backend's own operators are no business of the rules.
     return explain(timeline,
-                   isPartition(*timeline.initial.source) ? CheckResult() : check(timeline, options, progress));
+                   escapesRules(*timeline.initial.source) ? CheckResult() : check(timeline, options, progress));
 }
 
 bool showsOutcome(const Timeline& timeline)

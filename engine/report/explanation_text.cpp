@@ -1,5 +1,6 @@
 #include "engine/report/explanation_text.h"
 
+#include "engine/report/cost_sections.h"
 #include "engine/report/ranking.h"
 #include "engine/support/text.h"
 
@@ -7,6 +8,7 @@
 #include <fmt/format.h>
 #include <map>
 #include <utility>
+#include <set>
 
 namespace passlens {
 namespace {
@@ -97,8 +99,9 @@ void addFallbacks(Page& page, const CheckResult& result)
     const bool isRecorded =
         result.delegation.basis == Delegation::Basis::Recorded && !result.delegation.partitions.empty();
     page.heading(fmt::format("On the CPU, {} first:", hasTimes ? "the slowest" : "what splits the graph most"));
-    const std::size_t count = page.shown(rows.size(), result.delegation.partitions.empty() ? 3 : 8);
+    const std::size_t count = page.shown(rows.size(), result.delegation.partitions.empty() ? 3 : 6);
     std::string lastRemedy;
+ std::set<std::string_view> told; // the operators whose gain is on the page
     for (const auto& [each, refusal] : std::span(rows).first(count)) {
         const std::string lines = linesOf(result.program, refusal->nodes);
         page.add(
@@ -110,8 +113,9 @@ void addFallbacks(Page& page, const CheckResult& result)
             2);
         if (!refusal->reason.empty() || isRecorded)
             page.add("Reason: " + (refusal->reason.empty() ? "none was given." : asSentence(refusal->reason)), 6);
-        if (refusal == &each->refusals.front() && !each->gain().empty())
+        if (told.insert(each->name).second && !each->gain().empty())
             page.add(each->gain(), 6);
+        told.insert(each->partners.begin(), each->partners.end());
         if (!result.delegation.partitions.empty() || !refusal->reason.empty())
             page.add(
                 "Remedy: "
@@ -222,7 +226,7 @@ std::string explanationText(const Timeline& timeline, const Explanation& explana
     if (explanation.hasDelegation() && explanation.result.delegation.basis == Delegation::Basis::Predicted)
         page.heading(fmt::format("The partitions are a prediction for {}. {}", explanation.result.delegation.subject,
                                  explanation.result.delegation.caveat));
-    const std::string costs = "";
+    const std::string costs = costSections(timeline);
     return std::move(page).take() + (costs.empty() ? "" : "\n") + withoutControls(costs);
 }
 
@@ -248,6 +252,7 @@ json::Object explanationJson(const Timeline& timeline, const Explanation& explan
             .add("output_sqnr_db", loss->atOutputs)
             .add("left_in_float", floatOperators(timeline));
 
+    addCostSections(report, timeline);
     return report;
 }
 

@@ -1,8 +1,7 @@
 #include "engine/report/html.h"
 
 #include "engine/layout/layouter.h"
-#include "engine/layout/picture.h"
-#include "engine/report/ranking.h"
+#include "engine/report/html_findings.h"
 #include "engine/support/text.h"
 
 #include <fmt/format.h>
@@ -25,6 +24,8 @@ table { border-collapse: collapse; width: 100% } th { text-align: left }
 td, th { padding: .3em 1em .3em 0; border-bottom: 1px solid #e3e7ed; vertical-align: top }
 pre { background: #f1f3f6; padding: 1em; overflow: auto } a { color: #0768bd }
 figure { margin: .6em 0 } figure > svg { max-width: 100%; height: auto; border: 1px solid #b4bdc9; border-radius: 6px }
+.figures span { display: inline-block; background: #f1f3f6; border-radius: 6px; padding: .5em 1em; margin: 0 .5em .5em 0 }
+.figures b { font-size: 1.4em } .message { white-space: pre-wrap } h3 + p { margin-top: 0 }
 .muted, .note { color: #5d6878 } .warning { color: #946200 } .error { color: #c8480a }
 )";
 
@@ -43,18 +44,16 @@ public:
         }
     }
 
-    std::string write(std::string_view title) &&
+    std::string write(std::string_view title, const Explanation& explanation) &&
     {
-        m_html =
-            fmt::format("<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">"
-                        "<meta name=\"viewport\" content=\"width=device-width\"><title>{0}</title><style>{1}</style>\n"
-                        "<h1>{0}</h1><p class=\"muted\">passlens report. {2}, from {3} to {4}.</p>\n",
-                        markupEscaped(title), styleSheet, counted(m_position, "step"), m_timeline.initial.nodeCount(),
-                        counted(m_timeline.at(m_position).nodeCount(), "node"));
-        writeFindings();
-        for (const Metric& metric : m_timeline.metrics)
-            writeRanking(metric.name, rankingOf(metric, m_timeline, Ranking::By::Node));
-        writePasses();
+        m_html = fmt::format(
+            "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\">"
+            "<meta name=\"viewport\" content=\"width=device-width\"><title>{0}</title><style>{1}</style>\n"
+            "<h1>{0}</h1><p class=\"muted\">{2}. Written by passlens {3}.</p>\n",
+            markupEscaped(title), styleSheet, markupEscaped(m_timeline.initial.source->producer), PASSLENS_VERSION);
+        m_html += findingsHtml(m_outline->timeline, explanation, m_progress);
+        if (!m_timeline.passes.empty())
+            writePasses();
         for (std::size_t pass = 0; pass < m_timeline.passes.size(); ++pass)
             writeSteps(pass);
         return std::move(m_html) + "</html>\n";
@@ -66,45 +65,20 @@ private:
         return "<code>" + markupEscaped((program.find(id) ? program : m_timeline.everything).node(id).name) + "</code>";
     }
 
-    void writeFindings()
-    {
-        const Program last = m_timeline.at(m_position);
-        std::string rows;
-        std::size_t count = 0;
-        for (const Finding& finding : m_timeline.findings) {
-            if (finding.position <= m_position && ++count <= mostRows)
-                rows += fmt::format("<tr><td class=\"{0}\">{0}<td>{1}<td><a href=\"#pass{2}\">{3}</a><td>{4}<td>{5}\n",
-                                    severityName(finding.severity), markupEscaped(finding.rule), finding.pass,
-                                    markupEscaped(m_timeline.passName(finding)), code(finding.node, last),
-                                    markupEscaped(finding.message));
-        }
-        m_html += "<h2>Findings</h2>";
-        m_html += count == 0 ? "<p class=\"muted\">None.</p>"
-                             : "<table><tr><th>Severity<th>Rule<th>Pass<th>Node<th>Message\n" + rows + "</table>";
-        if (count > mostRows)
-            m_html += fmt::format("<p class=\"muted\">And {} more.</p>", count - mostRows);
-    }
-
-    void writeRanking(std::string_view title, const Ranking& ranking)
-    {
-        constexpr std::size_t worst = 20;
-        m_html += fmt::format("<h2>{}</h2><table><tr><th>{}\n", markupEscaped(title),
-                              joined(ranking.columns, "<th>", markupEscaped));
-        for (const Ranking::Row& row : std::span(ranking.rows).first(std::min(ranking.rows.size(), worst)))
-            m_html += "<tr><td>"
-                      + joined(row.cells, "<td>", [](const Ranking::Cell& cell) { return markupEscaped(cell.text); })
-                      + "\n";
-        m_html += "</table>";
-    }
-
     void writePasses()
     {
         const bool isRecorded =
             std::ranges::any_of(m_timeline.passes, [](const PassRun& pass) { return pass.facts.seconds.has_value(); });
-        m_html += fmt::format("<h2>Passes</h2><table><tr><th>Pass<th>Steps{}\n",
-                              isRecorded ? "<th>Time<th>Error<th>Source" : "");
+        m_html +=
+            fmt::format("<h2>Passes</h2><p class=\"muted\">{}, from {} to {}.{}</p><table><tr><th>Pass<th>Steps{}\n",
+                        counted(m_position, "step"), m_timeline.initial.nodeCount(),
+                        counted(m_timeline.at(m_position).nodeCount(), "node"),
+                        isRecorded ? " Passes that changed nothing are left out." : "",
+                        isRecorded ? "<th>Time<th>Largest error in the outputs<th>Source" : "");
         for (std::size_t index = 0; index < m_timeline.passes.size(); ++index) {
             const PassRun& pass = m_timeline.passes[index];
+            if (isRecorded && pass.begin == pass.end)
+                continue;
             const std::string name = markupEscaped(pass.name);
             m_html += hasSection(pass) ? fmt::format("<tr><td><a href=\"#pass{}\">{}</a>", index, name)
                                        : "<tr class=\"muted\"><td>" + name;
@@ -112,7 +86,9 @@ private:
             if (isRecorded)
                 m_html += fmt::format("<td>{:.0f}&nbsp;ms<td{}>{}<td>{}", 1000 * pass.facts.seconds.value_or(0),
                                       pass.facts.exceedsTolerance ? " class=\"error\"" : "",
-                                      pass.facts.error ? fmt::format("{:.3g}", *pass.facts.error) : "",
+                                      !pass.facts.error        ? ""
+                                      : *pass.facts.error == 0 ? "none"
+                                                               : fmt::format("{:.3g}", *pass.facts.error),
                                       markupEscaped(lastPart(pass.facts.source, '/')));
             m_html += "\n";
         }
@@ -181,10 +157,10 @@ private:
         const ScenePtr scene = m_layouter.scene({step, step + 1}, folding);
         Rect area = scene->areaOfFirstStep(tallest).value_or(scene->bounds());
         area.height = std::min(area.height, tallest);
-        area = area.grown(110).united({area.centerX() - 280, area.y, 560, 0});
+
         const Metric* metric = metricOfPass(m_timeline, {step, step + 1});
         const Lens lens = metric ? Lens(*scene->outline, scene->comparison->program(Side::After), *metric) : Lens();
-        return toSvg(Picture(*scene, {.area = area, .lenses = {nullptr, &lens}}));
+        return pictureAround(*scene, area, lens);
     }
 
     const Timeline& m_timeline;
@@ -200,9 +176,15 @@ private:
 } // namespace
 
 std::string htmlReport(const TimelinePtr& timeline, std::size_t position, std::string_view title,
-                       const CheckOptions& /*options*/, const Progress& progress)
+                       const CheckOptions& options, const Progress& progress)
 {
-    return ReportWriter(timeline, position, progress).write(title);
+    const bool isFinal = position == timeline->steps.size();
+    Explanation explanation =
+        isFinal && (options.target || showsOutcome(*timeline))
+            ? explain(*timeline, options, progress)
+            : explain(*timeline, options.target ? check(timeline->at(position), options, progress) : CheckResult());
+    std::erase_if(explanation.findings, [&](const Diagnosis& each) { return each.finding.position > position; });
+    return ReportWriter(timeline, position, progress).write(title, explanation);
 }
 
 } // namespace passlens

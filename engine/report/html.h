@@ -5,7 +5,7 @@
 
 namespace passlens {
 
-/// One page with the findings, passes and steps up to `position`, and a picture of each kind of rewrite.
+/// One page that leads with the findings, and then has the passes and steps up to `position`, with pictures of both.
 /// It has no script and refers to no other file, so it can be attached to a bug report.
 std::string htmlReport(const TimelinePtr& timeline, std::size_t position, std::string_view title,
                        const CheckOptions& options = {}, const Progress& progress = {});

@@ -15,13 +15,20 @@ namespace {
 
 class Benchmark {
 public:
-    explicit Benchmark(const char* model)
-        : m_window(model)
+    /// The first file is the model, and the others are its companions.
+    explicit Benchmark(std::span<char*> files)
+        : m_window(files.front())
     {
+        for (const char* companion : files.subspan(1)) {
+            m_window.document.addCompanion(companion);
+            m_window.settle();
+        }
     }
 
     std::string run()
     {
+        measure("lens", 30, [&](int) { m_window.press(Qt::Key_L); });
+        m_window.main.checker().setLens({});
         const int hasSteps = m_window.session().stepCount() > 0 ? 1 : 0;
         measure("step", 100 * hasSteps, [&](int) { stepAround(); });
         m_window.press(Qt::Key_Home);
@@ -102,10 +109,10 @@ private:
 int main(int argc, char** argv)
 try {
     const QApplication application(argc, argv);
-    if (argc != 2)
-        throw std::runtime_error("usage: bench_window MODEL");
+    if (argc < 2)
+        throw std::runtime_error("usage: bench_window MODEL [COMPANION...]");
     Window::resetPreferences();
-    fmt::print("{}\n", Benchmark(argv[1]).run());
+    fmt::print("{}\n", Benchmark({argv + 1, argv + argc}).run());
     return 0;
 } catch (const std::exception& error) {
     std::puts(error.what());

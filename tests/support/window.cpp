@@ -7,6 +7,8 @@
 #include <QLineEdit>
 #include <QMimeData>
 #include <QSettings>
+#include <QTabBar>
+#include <QTextBrowser>
 #include <QtTest/qtestsystem.h>
 
 namespace passlens::test {
@@ -112,8 +114,36 @@ void Window::clickRow(const QString& view, const QString& text, int x)
     const QModelIndexList found = list.model()->match(list.model()->index(0, 0), Qt::DisplayRole, text, 1,
                                                       Qt::MatchContains | Qt::MatchRecursive);
     require(!found.isEmpty(), "no row " + text);
+    list.scrollTo(found.front());
     const QRect rect = list.visualRect(found.front());
     QTest::mouseClick(list.viewport(), Qt::LeftButton, {}, {rect.left() + x, rect.center().y()});
+    settle();
+}
+
+void Window::clickTab(const QString& title)
+{
+    for (QTabBar* bar : main.findChildren<QTabBar*>()) {
+        for (int tab = 0; bar->isVisible() && tab < bar->count(); ++tab) {
+            if (bar->tabText(tab) == title)
+                QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(tab).center());
+        }
+    }
+    settle();
+}
+
+std::string Window::textOf(const QString& page)
+{
+    return find<QTextBrowser>(page).toPlainText().toStdString();
+}
+
+void Window::clickText(const QString& page, const QString& text)
+{
+    auto& browser = find<QTextBrowser>(page);
+    QTextCursor cursor = browser.document()->find(text);
+    require(!cursor.isNull(), "no text " + text);
+    cursor.setPosition(cursor.selectionStart() + 2);
+    browser.setTextCursor(cursor); // which scrolls there
+    QTest::mouseClick(browser.viewport(), Qt::LeftButton, {}, browser.cursorRect(cursor).center());
     settle();
 }
 

@@ -41,6 +41,10 @@ public:
     void clickButton(const QString& text);
     /// Clicks the first row with that text, at `x` from its left.
     void clickRow(const QString& view, const QString& text, int x = 40);
+    void clickTab(const QString& title);
+    /// These two are for a page of rich text. The click goes to the first place that has the text.
+    std::string textOf(const QString& page);
+    void clickText(const QString& page, const QString& text);
     /// Types a path into the file dialog that is open, and confirms it.
     void answerDialog(const std::filesystem::path& path);
     void drop(const std::filesystem::path& path);

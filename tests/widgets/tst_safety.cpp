@@ -97,11 +97,10 @@ private Q_SLOTS:
         VERIFY_CONTAINS(page, shown + " = " + shown);
         VERIFY_CONTAINS(page, "name " + shown);
 
-        for (const auto& [view, row, column] : {std::tuple("Steps", 1, 0), {"Findings", 0, 3}}) {
-            const QModelIndex index = window.find<QAbstractItemView>(view).model()->index(row, column);
-            VERIFY_CONTAINS(index.data().toString().toStdString(), shown);
-            VERIFY_CONTAINS(asShown(index.data(Qt::ToolTipRole).toString()).toStdString(), shown);
-        }
+        const QModelIndex row = window.find<QAbstractItemView>("Steps").currentIndex().parent();
+        VERIFY_CONTAINS(row.data().toString().toStdString(), shown);
+        VERIFY_CONTAINS(asShown(row.data(Qt::ToolTipRole).toString()).toStdString(), shown);
+        VERIFY_CONTAINS(window.find<QTextBrowser>("Findings").toPlainText().simplified().toStdString(), shown);
 
         GraphView& view = window.main.panes().view(Side::After);
         QCOMPARE(window.scene().itemOf(id)->card(Side::After).title, shown);

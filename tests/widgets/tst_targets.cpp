@@ -29,17 +29,9 @@ void choose(Window& window, const QString& start)
     window.settle();
 }
 
-/// A cell among the findings that has this text, in the last column that has it.
-QModelIndex cellWith(Window& window, const QString& text)
+bool hasFinding(Window& window, std::string_view text)
 {
-    const QAbstractItemModel& model = *window.find<QAbstractItemView>("Findings").model();
-    for (int column = model.columnCount(); column-- > 0;) {
-        if (const QModelIndexList found =
-                model.match(model.index(0, column), Qt::DisplayRole, text, 1, Qt::MatchContains);
-            !found.isEmpty())
-            return found.front();
-    }
-    return {};
+    return window.textOf("Findings").find(text) != std::string::npos;
 }
 
 bool paneShows(Window& window, Side side, std::string_view label)
@@ -62,20 +54,19 @@ private Q_SLOTS:
     void aChipsetColoursTheGraphAndSetsTheSpec()
     {
         Window window(rotary, {});
-        for (const char* name : {"Findings", "Ranking"})
-            new QAbstractItemModelTester(window.find<QAbstractItemView>(name).model(), &window.main);
+        new QAbstractItemModelTester(window.find<QAbstractItemView>("Ranking").model(), &window.main);
         QVERIFY(!paneShows(window, Side::After, "P1"));
         choose(window, "E9965");
         QCOMPARE(window.main.specEditor().spec().chipset(), "E9965");
         QVERIFY(paneShows(window, Side::After, "P1") && paneShows(window, Side::After, "CPU"));
 
-        window.clickRow("Ranking", "0", 10);
+        window.clickRow("Ranking", "", 10);
         const std::string page = window.find<QTextBrowser>("Inspector").toPlainText().toStdString();
         VERIFY_CONTAINS(page, window.main.checker().result().cpu.front().name);
         VERIFY_CONTAINS(page, "runs on the CPU");
 
         const QString earlier = window.find<QLabel>("Partitions").text();
-        QTest::keyClick(&window.find("ExecuTorch release"), Qt::Key_Down);
+        QTest::keyClick(&window.find("ExecuTorch release"), Qt::Key_Home);
         window.settle();
         QVERIFY(window.find<QLabel>("Partitions").text() != earlier);
 
@@ -91,23 +82,20 @@ private Q_SLOTS:
     {
         Window window(rotary, {});
         choose(window, "Qual");
-        const QModelIndex cure = cellWith(window, "Run replace-arange-args");
-        auto& findings = window.find<QAbstractItemView>("Findings");
-        QTest::mouseClick(findings.viewport(), Qt::LeftButton, {}, findings.visualRect(cure).center());
-        window.settle();
+        window.clickText("Findings", "Run replace-arange-args ›");
         QCOMPARE(window.document.pipeline().passes, std::vector<std::string>{"replace-arange-args"});
-        QVERIFY(!cellWith(window, "float-arange").isValid());
+        QVERIFY(!hasFinding(window, "float-arange"));
 
         window.main.panes().setFocus();
         window.press(Qt::Key_Home);
-        QVERIFY(cellWith(window, "float-arange").isValid());
+        QVERIFY(hasFinding(window, "float-arange"));
     }
 
     void aProgramForAnotherChipsetIsNamed()
     {
         Window window(sourcePath("tests/data/programs/enn-E9955.pte"), {});
         choose(window, "E9965");
-        QVERIFY(cellWith(window, "built for E9955, and the target is E9965").isValid());
+        VERIFY_CONTAINS(window.textOf("Overview"), "built for E9955, and the target is E9965");
     }
 
     void pickedNodesAreCopiedForQualcomm()

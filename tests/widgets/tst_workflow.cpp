@@ -15,7 +15,6 @@
 #include <QDockWidget>
 #include <QLabel>
 #include <QPlainTextEdit>
-#include <QTabBar>
 #include <QTest>
 #include <QTextBrowser>
 
@@ -31,17 +30,6 @@ std::string inspected(Window& window)
     return window.find<QTextBrowser>("Inspector").toPlainText().toStdString();
 }
 
-void clickTab(Window& window, const QString& title)
-{
-    for (QTabBar* bar : window.main.findChildren<QTabBar*>()) {
-        for (int tab = 0; bar->isVisible() && tab < bar->count(); ++tab) {
-            if (bar->tabText(tab) == title)
-                QTest::mouseClick(bar, Qt::LeftButton, {}, bar->tabRect(tab).center());
-        }
-    }
-    window.settle();
-}
-
 } // namespace
 
 class TestWorkflow : public QObject {
@@ -53,7 +41,7 @@ private Q_SLOTS:
     void fromOpeningToExporting()
     {
         Window window;
-        for (const char* name : {"Steps", "Findings", "Printed graph", "Bytes of the spec"})
+        for (const char* name : {"Steps", "Printed graph", "Bytes of the spec"})
             new QAbstractItemModelTester(window.find<QAbstractItemView>(name).model(), &window.main);
         window.press(Qt::Key_O, Qt::ControlModifier);
         window.answerDialog(rotary);
@@ -76,7 +64,7 @@ private Q_SLOTS:
         window.answerDialog(scratchPath("fixed.pt2"));
         VERIFY_CONTAINS(printGraph(openProgram(scratchPath("fixed.pt2"))), "(args = (0, 6, 1.0), kwargs = {})");
 
-        clickTab(window, "Spec");
+        window.clickTab("Spec");
         auto& chipset = window.find<QComboBox>("chipset");
         QTest::keyClick(&chipset, Qt::Key_Down);
         QTest::keyClick(&chipset, Qt::Key_Down);
@@ -107,7 +95,7 @@ private Q_SLOTS:
     void aFindingLeadsToItsNodeAndAnOptionCuresIt()
     {
         Window window(sourcePath("tests/data/arange/in-no-grad.pt2"));
-        window.clickRow("Findings", "warning");
+        window.clickText("Findings", "warning");
         QCOMPARE(window.selectedName(), "arange");
         VERIFY_CONTAINS(inspected(window), "submod_1");
         window.clickRow("Passes", "nested", 8);
@@ -201,17 +189,19 @@ private Q_SLOTS:
     void aRecordingNamesThePassThatChangedTheOutputs()
     {
         Window window;
-        window.clickButton("Recorded lowering");
+        window.drop(sourcePath("resources/samples/lowering.passlens"));
         const std::vector<PassRun>& passes = window.session().timeline().passes;
         const auto culprit =
             std::ranges::find_if(passes, [](const PassRun& pass) { return pass.facts.exceedsTolerance; });
         auto& plot = window.find<ErrorPlot>("Error by pass");
         VERIFY_CONTAINS(plot.accessibleDescription().toStdString(), culprit->name);
 
-        window.press(Qt::Key_Home);
+        window.press(Qt::Key_Right);
+        QVERIFY(plot.isVisible());
         QTest::mouseClick(&plot, Qt::LeftButton, {}, plot.columnOf(culprit - passes.begin()).center().toPoint());
         window.settle();
         QCOMPARE(window.session().range(), (StepRange{culprit->begin, culprit->end}));
+        window.press(Qt::Key_E);
         const DrawList drawn = draw(window.scene(), window.main.panes().view(Side::After).view());
         QVERIFY(
             std::ranges::any_of(drawn.texts, [](const DrawList::Text& each) { return each.text.ends_with(" dB"); }));

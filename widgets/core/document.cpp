@@ -27,17 +27,6 @@ StepRange firstRange(const Timeline& timeline)
     return {position - (position > 0 ? 1 : 0), position};
 }
 
-/// The estimates are about the model as it was read, so they outlast a change of passes.
-Timeline withEstimates(Timeline timeline, const Timeline& earlier)
-{
-    std::ranges::copy_if(earlier.metrics, std::back_inserter(timeline.metrics), [&](const Metric& metric) {
-        return metric.isEstimate && std::ranges::all_of(metric.values, [&](const auto& each) {
-                   return timeline.initial.find(each.first);
-               });
-    });
-    return timeline;
-}
-
 } // namespace
 
 Document::Document()
@@ -62,6 +51,23 @@ void Document::open(const QStringList& paths, const std::optional<Pipeline>& pip
     for (const QString& path : paths)
         request.paths << (path == "-" ? path : QFileInfo(path).absoluteFilePath());
     load(request);
+}
+
+void Document::addCompanion(const QString& path)
+{
+    QStringList all = paths();
+    const FileKind kind = kindOfFile(toPath(path));
+    all.removeIf([&](const QString& other) { // a newer profile replaces the older
+        return QFileInfo(other) == QFileInfo(path)
+               || (kind == FileKind::Profile && QFileInfo(other).isFile() && kindOfFile(toPath(other)) == kind);
+    });
+    open(all << path, m_shown.isPreview ? Pipeline() : m_shown.pipeline, m_whole);
+}
+
+void Document::setTimeUnit(std::string_view unit)
+{
+    m_millisecondsPerTick = millisecondsPerTick(unit);
+    reload();
 }
 
 void Document::enter(const std::string& model, const std::string& delegate)
@@ -104,22 +110,27 @@ void Document::setPipeline(const Pipeline& pipeline)
 void Document::load(const Request& request)
 {
     m_pending = request;
-    m_loader.start([this, request, known = m_loaded](const Progress& progress) -> Worker::Delivery {
+    m_loader.start([this, request, tick = m_millisecondsPerTick,
+                    known = m_loaded](const Progress& progress) -> Worker::Delivery {
         const Stamp stamp = stampOf(request.paths);
         std::vector<std::filesystem::path> files;
         std::ranges::transform(request.paths, std::back_inserter(files), toPath);
         const auto shared = [](Timeline timeline) { return std::make_shared<const Timeline>(std::move(timeline)); };
         TimelinePtr loaded = known;
-        if (request.change != Change::Passes || (!known->isComparison && known->costs))
-            loaded = shared(loadTimeline(files, request.pipeline, {.model = request.model, .progress = progress}));
+        if (request.change != Change::Passes)
+            loaded = shared(loadTimeline(files, request.pipeline,
+                                         {.model = request.model,
+                                          .progress = progress,
+                                          .millisecondsPerTick = tick,
+                                          .delegate = request.delegate}));
         else if (!known->isComparison)
-            loaded = shared(withEstimates(request.pipeline.run(known->initial, progress), *known));
+            loaded = shared(withPasses(*known, request.pipeline, progress));
         const TimelinePtr timeline =
             request.isPreview ? shared(request.pipeline.run(loaded->model(), progress)) : loaded;
         return
             [this, request, stamp, loaded, outline = std::make_shared<const Outline>(timeline, firstRange(*timeline))] {
                 const Source& source = *loaded->initial.source;
-                if (std::ranges::count(source.partitions, source.model, &Partition::track) == 0 || source.model.empty())
+                if (!source.isPartition())
                     m_whole = source.model;
                 else if (request.paths != m_shown.paths)
                     m_whole = source.loweredModel;

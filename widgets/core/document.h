@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/formats/open.h"
 #include "engine/layout/outline.h"
 #include "engine/passes/pipeline.h"
 #include "widgets/core/worker.h"
@@ -23,6 +24,10 @@ public:
     /// Without a pipeline, the present one runs on the new file too.
     /// Two files are compared.
     void open(const QStringList& paths, const std::optional<Pipeline>& pipeline = {}, const std::string& model = {});
+    /// Adds an ETDump or a data file to the model that is open. Throws Error if it cannot be read.
+    void addCompanion(const QString& path);
+    /// What an ETDump's clock counts, such as "us" or "400MHz". Throws Error for anything else.
+    void setTimeUnit(std::string_view unit);
     /// Opens another model, method or track of the same files, or the graph inside one of that method's delegates.
     void enter(const std::string& model, const std::string& delegate = {});
     /// Whether it shows a partition, a delegate or the preview of a cure. leave() goes back to the whole model.
@@ -41,8 +46,8 @@ public:
     bool isPreview() const { return m_shown.isPreview; }
     const std::string& delegate() const { return m_shown.delegate; }
     const QStringList& paths() const { return m_shown.paths; }
-    /// The last of them, or nothing.
-    QString path() const { return paths().value(paths().size() - 1); }
+    /// The later of two that are compared, or the first of one model's files.
+    QString path() const { return paths().value(m_loaded && m_loaded->costs ? 0 : paths().size() - 1); }
     const Pipeline& pipeline() const { return m_shown.pipeline; }
     /// Null until a file has been opened. For a comparison, it covers the range to show first.
     const OutlinePtr& outline() const { return m_outline; }
@@ -77,6 +82,7 @@ private:
     OutlinePtr m_outline;
     TimelinePtr m_loaded; ///< as the files gave it, which a preview leaves as it is
     std::string m_whole; ///< the last model that was no partition
+    double m_millisecondsPerTick = OpenOptions().millisecondsPerTick;
     Stamp m_stamp; ///< of the file when it was last read, or saved by us
     Stamp m_seen; ///< at the last look
     QTimer m_poll;

@@ -4,6 +4,7 @@
 #include "widgets/panels/findings_panel.h"
 #include "widgets/panels/inspector.h"
 #include "widgets/panels/lens_panel.h"
+#include "widgets/panels/memory_chart.h"
 #include "widgets/panels/passes_panel.h"
 #include "widgets/panels/steps_panel.h"
 #include "widgets/spec/spec_editor.h"
@@ -39,6 +40,7 @@ public:
         m_findings = add("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
         QDockWidget* spec = add("spec", tr("Spec"), &window.specEditor(), Qt::RightDockWidgetArea);
         m_plot = add("accuracy", tr("Error by Pass"), plot, Qt::BottomDockWidgetArea);
+        m_memory = add("memory", tr("Memory"), m_chart, Qt::BottomDockWidgetArea);
 
         window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
         window.setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
@@ -48,7 +50,7 @@ public:
         m_node->raise();
         window.resizeDocks({m_steps, m_node}, {230, 320}, Qt::Horizontal);
         window.resizeDocks({m_passes, m_steps, m_findings}, {260, 570, 150}, Qt::Vertical);
-        for (QDockWidget* dock : {m_overview, m_lens, m_findings, m_plot})
+        for (QDockWidget* dock : {m_overview, m_lens, m_findings, m_plot, m_memory})
             dock->hide();
 
         for (const FindingsPanel* panel : {overview, findings})
@@ -65,6 +67,9 @@ public:
             showPlot();
         });
         connect(&checker, &Checker::changed, m_findings, [this] { showFindings(); });
+        connect(m_chart, &MemoryChart::nodeClicked, &session, &Session::revealInPlace);
+        connect(&session, &Session::selectionChanged, m_chart,
+                [this] { m_chart->setSelected(m_window.session().selection().node); });
     }
 
 private:
@@ -100,6 +105,9 @@ private:
         const Target* target = m_window.checker().options().target;
         const bool hadOutcome =
             std::exchange(m_hasOutcome, showsOutcome(timeline) && !m_window.session().document().isInside());
+        m_chart->setTimeline(m_window.session().scene()->outline->timeline);
+        if (!m_chart->hasPlan() || isOpened)
+            m_memory->hide();
         if (isOpened) {
             m_hasShownPlot = false;
             m_plot->hide();
@@ -153,9 +161,11 @@ private:
             m_findings->setVisible(
                 !m_hasOutcome
                 && (target || (m_window.session().scene() && !m_window.session().timeline().findings.empty())));
-        if (const Metric* metric = checker.metric();
-            std::exchange(m_metric, metric) != metric && metric && m_lens->isHidden())
-            showLens();
+        if (const Metric* metric = checker.metric(); std::exchange(m_metric, metric) != metric) {
+            if (metric && m_lens->isHidden())
+                showLens();
+            m_memory->setVisible(metric && metric->name == "Memory" && m_chart->hasPlan());
+        }
         if (!isNewTarget)
             return;
         if (target && !target->releases.empty())
@@ -174,6 +184,8 @@ private:
     QDockWidget* m_lens;
     QDockWidget* m_findings;
     QDockWidget* m_plot;
+    QDockWidget* m_memory;
+    MemoryChart* m_chart = new MemoryChart;
     bool m_hadPasses = true;
     bool m_hasOutcome = false;
     bool m_hasErrors = false;

@@ -161,14 +161,20 @@ bool MainWindow::attempt(const std::function<void()>& work)
 void MainWindow::open(const QString& path)
 {
     if (isSpec(path))
-        openSpec(path);
-    else
-        m_document.open({path});
+        return openSpec(path);
+    attempt([&] {
+        const FileKind kind = QFileInfo(path).isFile() ? kindOfFile(toPath(path)) : FileKind::Other;
+        const bool addsToModel = m_document.outline() && (kind == FileKind::Profile || kind == FileKind::Data);
+        addsToModel ? m_document.addCompanion(path) : m_document.open({path});
+    });
 }
 
 void MainWindow::openSample(const Sample& sample)
 {
-    attempt([&] { m_document.open({sample.unpack()}, Pipeline::parse(sample.passes)); });
+    attempt([&] {
+        const QString path = sample.unpack();
+        isSpec(path) ? openSpec(path) : m_document.open({path}, Pipeline::parse(sample.passes));
+    });
 }
 
 void MainWindow::openSpec(const QString& path)
@@ -213,7 +219,9 @@ void MainWindow::dropEvent(QDropEvent* event)
         else if (url.isLocalFile())
             models << url.toLocalFile();
     }
-    if (!models.isEmpty())
+    if (models.size() == 1)
+        open(models.front());
+    else if (!models.isEmpty())
         m_document.open(models);
     event->setDropAction(Qt::CopyAction);
     event->accept();

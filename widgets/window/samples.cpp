@@ -25,12 +25,16 @@ QString Sample::unpack() const
 const std::vector<Sample>& samples()
 {
     static const std::vector<Sample> all = {
+        {"on-the-cpu.passlens", "Why is it on the CPU?", "The partitioner's reasons, with a cure for each", {}},
+        {"slow.passlens", "Why is it slow?", "The time of each node in an attention layer", {}},
+        {"large.passlens", "Why is it so large?", "A table that is stored twice, and a memory peak", {}},
+        {"wrong.passlens", "Why is it wrong?", "The layer that quantization hurts most", {}},
+        {"rotary.pt2", "Rotary embedding", "A float arange that quantization would break", {"replace-arange-args"}},
         {"point-cloud.pt2",
          "Point cloud",
          "Neighbour searches become static operators",
          {"replace-arange-args", "static-shapes"}},
-        {"rotary.pt2", "Rotary embedding", "A float arange that quantization would break", {"replace-arange-args"}},
-        {"lowering.passlens", "Recorded lowering", "Every pass from quantization to XNNPACK", {}},
+        {"E9965.eeto", "Chipset options", "A compile spec, with a live preview of its bytes", {}},
         {"quantized.pt2", "Quantized network", "Scales and zero points on the edges", {}},
     };
     return all;

@@ -77,16 +77,18 @@ StartScreen::StartScreen()
     connect(open, &QPushButton::clicked, this, &StartScreen::openRequested);
 
     auto* sampleList = new QVBoxLayout;
-    sampleList->addWidget(label(tr("Samples"), 1.1, false));
+    auto* moreSamples = new QVBoxLayout;
+    sampleList->addWidget(label(tr("Samples: four questions"), 1.1, false));
+    moreSamples->addWidget(label(tr("Samples: passes and chipsets"), 1.1, false));
     for (const Sample& sample : samples()) {
         auto* tile = new Tile(sample.title, sample.description);
         connect(tile, &Tile::clicked, this, [this, &sample] { Q_EMIT sampleChosen(sample); });
-        sampleList->addWidget(tile);
+        (sample.file.endsWith(".passlens") ? sampleList : moreSamples)->addWidget(tile);
     }
     auto* recentList = new QVBoxLayout;
     recentList->addWidget(label(tr("Recent files"), 1.1, false));
     recentList->addStrut(columnWidth);
-    for (const QString& path : preferences::recentFiles().mid(0, 5)) {
+    for (const QString& path : preferences::recentFiles().mid(0, 4)) {
         auto* tile = new Tile(QFileInfo(path).fileName(), QFileInfo(path).path());
         connect(tile, &Tile::clicked, this, [this, path] { Q_EMIT fileChosen(path); });
         recentList->addWidget(tile);
@@ -97,7 +99,7 @@ StartScreen::StartScreen()
     auto* lists = new QHBoxLayout;
     lists->setSpacing(28);
     lists->addStretch();
-    for (QVBoxLayout* list : {sampleList, recentList}) {
+    for (QVBoxLayout* list : {sampleList, moreSamples, recentList}) {
         list->setSpacing(8);
         list->addStretch();
         lists->addLayout(list);
@@ -106,8 +108,8 @@ StartScreen::StartScreen()
 
     auto* column = new QVBoxLayout(this);
     column->addStretch(2);
-    for (QWidget* part :
-         {logo, label("passlens", 2.6, false), label(tr("See what export passes do to your model."), 1.2, true)})
+    for (QWidget* part : {logo, label("passlens", 2.6, false),
+                          label(tr("See why your model is on the CPU, slow, large or wrong."), 1.2, true)})
         column->addWidget(part, 0, Qt::AlignHCenter);
     column->addSpacing(20);
     column->addWidget(open, 0, Qt::AlignHCenter);

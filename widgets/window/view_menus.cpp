@@ -1,3 +1,4 @@
+#include "engine/graph/costs.h"
 #include "widgets/graph/graph_panes.h"
 #include "widgets/window/menus.h"
 #include "widgets/window/preferences.h"
@@ -5,8 +6,27 @@
 
 #include <QActionGroup>
 #include <QDockWidget>
+#include <QInputDialog>
 
 namespace passlens {
+
+namespace {
+
+void askForTimeUnit(MainWindow& window)
+{
+    auto* dialog = new QInputDialog(&window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(QObject::tr("Unit of the Profile's Clock"));
+    dialog->setLabelText(QObject::tr("An ETDump does not say what its clock counts.\nEnter ns, us, ms or s, or the "
+                                     "rate of a clock that counts cycles, such as 400MHz."));
+    dialog->setTextValue("ns");
+    QObject::connect(dialog, &QInputDialog::textValueSelected, &window, [&window](const QString& unit) {
+        window.attempt([&] { window.session().document().setTimeUnit(unit.trimmed().toStdString()); });
+    });
+    dialog->open();
+}
+
+} // namespace
 
 void Menus::addStepMenu()
 {
@@ -84,6 +104,9 @@ void Menus::addViewMenu()
                      tr("&Back to the Whole Model"), {tr("Alt+Up")}, [this] { m_session.document().leave(); },
                      [this] { return m_session.document().isInside(); })});
     add(tr("Next &Lens"), {Qt::Key_L}, [this] { m_window.checker().nextLens(); }, m_hasModel);
+    add(
+        tr("Unit of the Profile's Cloc&k…"), {}, [this] { askForTimeUnit(m_window); },
+        [this] { return m_hasModel() && m_session.timeline().costs && m_session.timeline().costs->time; });
     add(tr("Choose Tar&get"), {Qt::Key_G}, [this] { m_window.targetChooser().showPopup(); }, m_hasModel);
     add(tr("Edit &Spec"), {Qt::Key_S}, [this] { m_window.showSpecEditor(); });
     QMenu* panels = m_menu->addMenu(tr("&Panels"));

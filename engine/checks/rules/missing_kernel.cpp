@@ -14,7 +14,8 @@ std::vector<Finding> findMissingKernels(const Inspection& inspection)
     std::vector<Finding> findings;
     std::set<std::pair<NodeId, std::string_view>> reported;
     for (const Verdict& call : inspection.verdicts()) {
-        const Kernel kernel = call.partition > 0 || !call.isKnown ? Kernel::BuiltIn : kernelOf(call.operatorName);
+        const Kernel kernel =
+            call.partition > 0 || !call.isKnown || call.isFatal ? Kernel::BuiltIn : kernelOf(call.operatorName);
         const bool needsLibrary = kernel == Kernel::Quantized && inspection.hasPartitioner();
         if ((kernel != Kernel::None && !needsLibrary) || !reported.emplace(call.node, call.operatorName).second)
             continue;
