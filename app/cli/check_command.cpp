@@ -161,7 +161,13 @@ int runCheck(const CheckRequest& request)
             throw Error("check needs --target (enn, qnn or static) or --chipset for a model that is not lowered yet");
         std::ranges::copy(timeline.findings, std::back_inserter(result.findings));
     }
-    const std::vector<std::string> over = excesses(request, timeline, result);
+    std::vector<std::string> over = excesses(request, timeline, result);
+    for (const Diagnosis& each :
+         options.target ? std::vector<Diagnosis>() : request.findingsBeside(timeline, options)) {
+        if (each.finding.severity >= *least)
+            over.push_back(fmt::format("in the track '{}': {}: {} [{}]", each.finding.track, each.source,
+                                       each.finding.message, each.finding.rule));
+    }
     request.write(loaded, request.position(timeline), request.files(), {}, options);
     request.json ? printJson(checkJson(timeline, options, result)) : printCheck(timeline, result, request.showsAll);
     for (const std::string& excess : over)

@@ -14,7 +14,8 @@ int runExplain(const ExplainRequest& request)
 {
     const CheckOptions options = request.checkOptions();
     const TimelinePtr& timeline = request.loadTogether();
-    const Explanation explanation = explain(*timeline, options, ProgressLine().progress());
+    Explanation explanation = explain(*timeline, options, ProgressLine().progress());
+    mergeFindings(explanation, request.findingsBeside(*timeline, options));
     request.write(timeline, timeline->steps.size(), request.files(), {}, options);
     if (request.json)
         printJson(explanationJson(*timeline, explanation));

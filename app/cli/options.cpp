@@ -73,9 +73,26 @@ const TimelinePtr& Input::loadTogether() const
     if (!model.empty() || timeline->loweredPass || other.model.empty()
         || other.model == timeline->initial.source->model)
         return timeline;
-    complain(fmt::format("{} holds several models. This is about '{}', which was lowered. --model chooses another",
-                         file, other.model));
+    complain(fmt::format(
+        "{} holds several models. The figures are those of '{}', which was lowered. --model chooses another", file,
+        other.model));
     return other.load();
+}
+
+std::vector<Diagnosis> Input::findingsBeside(const Timeline& timeline, const CheckOptions& options) const
+{
+    const Source& source = *timeline.initial.source;
+    std::vector<Diagnosis> found;
+    for (const std::string& other :
+         model.empty() && passes.empty() ? source.recordedModels : std::vector<std::string>()) {
+        if (other == source.model)
+            continue;
+        for (Diagnosis& each : explain(loadTimeline({source.path}, {}, {other}), options).findings) {
+            each.finding.track = each.finding.track.empty() ? other : each.finding.track;
+            found.push_back(std::move(each));
+        }
+    }
+    return found;
 }
 
 std::size_t Input::position(const Timeline& timeline) const

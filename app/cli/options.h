@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/usage/usage.h"
-#include "engine/checks/check.h"
+#include "engine/report/explanation.h"
 
 namespace passlens::cli {
 
@@ -29,6 +29,8 @@ struct Input {
     /// The same for a command about the outcome: of several recorded models, it takes the one that was lowered.
     const TimelinePtr& loadTogether() const;
     std::vector<std::string> files() const;
+    /// The findings on the other models of a recording, such as the other methods of one program. None with --model.
+    std::vector<Diagnosis> findingsBeside(const Timeline& timeline, const CheckOptions& options) const;
     /// The position that --stop-after asks for, or the last one.
     std::size_t position(const Timeline& timeline) const;
 };

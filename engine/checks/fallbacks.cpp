@@ -162,8 +162,14 @@ std::string CpuOperator::gain() const
     if (cost == saved)
         return fmt::format("Delegating it would save {}.", counted(saved, "partition"));
     return fmt::format("Delegating it would save {}, {}.", counted(saved, "partition"),
-                       partners.empty() ? "once the other operators at those places are delegated too"
-                                        : "but only together with " + elided(joined(partners, ", ", [](const std::string& each) { return std::string(Node{.target = each}.shortOperatorName()); }), 200));
+                       partners.empty()
+                           ? "once the other operators at those places are delegated too"
+                           : "but only together with "
+                                 + elided(joined(partners, ", ",
+                                                 [](const std::string& each) {
+                                                     return std::string(Node{.target = each}.shortOperatorName());
+                                                 }),
+                                          200));
 }
 
 std::string asSentence(std::string_view reason)

@@ -17,55 +17,46 @@ namespace passlens {
 struct Chain::Pair {
     Pair(const Program& earlier, const Program& later, Matching matching)
     {
-        while (true) {
-            renumber(earlier, later, matching);
-            order = unionOrder(earlier, next);
-            if (order.swapped.empty())
-                return;
-            std::ranges::sort(order.swapped);
-            for (std::optional<NodeId>& partner : matching.nodes) {
-                if (partner && std::ranges::binary_search(order.swapped, *partner))
-                    partner.reset();
-            }
-        }
-    }
-
-    void renumber(const Program& earlier, const Program& later, const Matching& matching)
-    {
-        next = {};
+        const Edges old(earlier);
         for (const Graph& graph : earlier.graphs)
             next.graphs.push_back({graph.name});
-        graphsOfLater.clear();
         for (std::size_t graph = 0; graph < later.graphs.size(); ++graph) {
             graphsOfLater.push_back(matching.graphs[graph].value_or(static_cast<GraphId>(next.graphs.size())));
             if (!matching.graphs[graph])
                 next.graphs.push_back({later.graphs[graph].name});
         }
-        std::size_t count = earlier.nodes.size();
-        nodesOfLater.resize(later.nodes.size());
-        for (const Graph& graph : later.graphs) {
-            for (const NodeId id : graph.nodes)
-                nodesOfLater[indexOf(id)] =
-                    matching.nodes[indexOf(id)] ? *matching.nodes[indexOf(id)] : static_cast<NodeId>(count++);
-        }
-        next.nodes.resize(count);
+        do {
+            std::ranges::sort(order.swapped);
+            std::size_t count = earlier.nodes.size();
+            nodesOfLater.resize(later.nodes.size());
+            for (const Graph& graph : later.graphs) {
+                for (const NodeId id : graph.nodes) {
+                    std::optional<NodeId>& partner = matching.nodes[indexOf(id)];
+                    if (partner && std::ranges::binary_search(order.swapped, *partner))
+                        partner.reset();
+                    nodesOfLater[indexOf(id)] = partner ? *partner : static_cast<NodeId>(count++);
+                }
+            }
+            next.nodes.resize(count);
+            order = unionOrder(old, Edges(later, nodesOfLater, graphsOfLater, next.graphs));
+        } while (!order.swapped.empty());
+
         for (const Graph& graph : later.graphs) {
             for (const NodeId id : graph.nodes) {
-                const NodeId own = nodesOfLater[indexOf(id)];
-                next.nodes[indexOf(own)] =
-                    std::make_shared<const Node>(renumbered(later.node(id), nodesOfLater, graphsOfLater));
-                next.graphs[indexOf(next.node(own).graph)].nodes.push_back(own);
+                auto node = std::make_shared<Node>(later.node(id));
+                renumber(*node, nodesOfLater, graphsOfLater);
+                node->origin.record = {}; // it points into a file that the timeline does not keep
+                next.graphs[indexOf(node->graph)].nodes.push_back(nodesOfLater[indexOf(id)]);
+                next.nodes[indexOf(nodesOfLater[indexOf(id)])] = std::move(node);
             }
         }
     }
 
-    static Node renumbered(Node node, const std::vector<NodeId>& nodeIds, const std::vector<GraphId>& graphIds)
+    static void renumber(Node& node, const std::vector<NodeId>& nodeIds, const std::vector<GraphId>& graphIds)
     {
         node.mapInputs([&](NodeId input) { return nodeIds[indexOf(input)]; });
         node.graph = graphIds[indexOf(node.graph)];
         node.body = node.body ? std::optional(graphIds[indexOf(*node.body)]) : std::nullopt;
-        node.origin.record = {}; // it points into a file that the timeline does not keep
-        return node;
     }
 
     /// With the timeline's ids.
@@ -233,7 +224,9 @@ void Chain::takeEdits(const Pair& pair, std::vector<Edit>& edits)
         const std::size_t id = indexOf(edit.id = pair.nodes[indexOf(edit.id)]);
         edit.before = m_versions[id];
         if (edit.after) {
-            Node node = Pair::renumbered(*edit.after, pair.nodes, pair.graphs);
+            // The pair made this version and is done with it, so it needs no second copy.
+            Node& node = *std::const_pointer_cast<Node>(edit.after);
+            Pair::renumber(node, pair.nodes, pair.graphs);
             // A pass that drops a node's metadata does not change which line made the node.
             const std::optional<NodeId> root = m_timeline.lineage[id].root;
             const Node* older = edit.before ? edit.before.get() : root ? m_timeline.everything.find(*root) : nullptr;
@@ -241,7 +234,6 @@ void Chain::takeEdits(const Pair& pair, std::vector<Edit>& edits)
                 node.origin.stackTrace = older->origin.stackTrace;
             if (older && !node.origin.module && older->isCall())
                 node.origin.module = older->origin.module;
-            edit.after = std::make_shared<const Node>(std::move(node));
         }
         m_versions[id] = edit.after;
         if (!edit.before)

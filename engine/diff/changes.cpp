@@ -84,6 +84,7 @@ void compareValues(const Value& before, const Value& after, Changes& changes)
 std::vector<NodeId> inputsOf(const Node& node)
 {
     std::vector<NodeId> inputs;
+    inputs.reserve(node.arguments.size());
     node.forEachInput([&](NodeId input) { inputs.push_back(input); });
     return inputs;
 }

@@ -8,6 +8,7 @@
 #include "engine/diff/rewrites.h"
 
 #include "engine/diff/changes.h"
+#include "engine/diff/fingerprints.h"
 #include "engine/diff/titles.h"
 #include "engine/support/text.h"
 
@@ -17,6 +18,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 namespace passlens {
@@ -46,21 +48,42 @@ bool areSiblings(const Node& a, const Node& b)
     return one != other && withoutNumbers(one) == withoutNumbers(other);
 }
 
-/// Whether a matched node is known to be the same one, so that another type is a change and not a bad match.
-bool isSurelySame(const Node& before, const Node& after, const Changes& changes)
-{
-    const Origin& one = before.origin;
-    const Origin& other = after.origin;
-    if (after.isWeight())
-        return !lastingName(after).empty() && lastingName(before) == lastingName(after);
-    if (!after.isCall() || !changes.isRewired)
-        return true;
-    if (after.isBookkeeping())
-        return false;
-    if (one.stackTrace && other.stackTrace && *one.stackTrace == *other.stackTrace)
-        return one.modulePath() == other.modulePath();
-    return !one.stackTrace || !other.stackTrace || before.name == after.name;
-}
+/// Tells whether a matched node is known to be the same one, so that another type is a change and not a bad match.
+class Identities {
+public:
+    Identities(const Program& before, const Program& after)
+    {
+        for (const Program* program : {&before, &after}) {
+            for (const NodePtr& node : program->nodes) {
+                if (node && node->origin.stackTrace)
+                    ++m_counts[keyOf(*node)];
+            }
+        }
+    }
+
+    bool isSure(const Node& before, const Node& after, const Changes& changes) const
+    {
+        if (after.isWeight())
+            return !lastingName(after).empty() && lastingName(before) == lastingName(after);
+        if (!after.isCall() || (!changes.isRewired && !changes.constants))
+            return true;
+        if (after.isBookkeeping())
+            return false;
+        if (!before.origin.stackTrace || !after.origin.stackTrace)
+            return true; // a printed graph has only its structure
+        // It is the only call of its operator that its line makes, on either side.
+        return keyOf(before) == keyOf(after) ? m_counts.at(keyOf(after)) == 2 : before.name == after.name;
+    }
+
+private:
+    static std::uint64_t keyOf(const Node& node)
+    {
+        const Origin& origin = node.origin;
+        return hashedText(hashedText(hashedText(0, *origin.stackTrace), origin.modulePath()), node.operatorName());
+    }
+
+    std::unordered_map<std::uint64_t, std::size_t> m_counts;
+};
 
 class Grouper {
 public:
@@ -238,7 +261,7 @@ private:
             if (index != slotsByStep.rbegin()->first) {
                 Node partial = *next;
                 partial.mapInputs([&, slot = 0](NodeId) mutable { return inputs[slot++]; });
-                next = std::make_shared<const Node>(std::move(partial));
+                next = std::make_shared<Node>(std::move(partial));
             }
             step.edits.push_back({id, std::exchange(current, next), next});
         }
@@ -258,6 +281,9 @@ private:
 
     void reportCauses(bool outputsOnly)
     {
+        if (m_affected.empty())
+            return;
+        const Identities identities(m_before, m_after);
         std::set<NodeId> reachesOutput;
         for (const NodeId result : inputsOf(m_after.node(m_after.graph().nodes.back()))) {
             if (m_causes[indexOf(result)])
@@ -269,7 +295,7 @@ private:
             const Node& before = m_before.node(id);
             const Node& after = m_after.node(id);
             const Changes changes = changesBetween(before, after);
-            if (!isSurelySame(before, after, changes) || (outputsOnly && !reachesOutput.contains(id)))
+            if (!identities.isSure(before, after, changes) || (outputsOnly && !reachesOutput.contains(id)))
                 continue;
             const bool isDtype = changes.dtype;
             const auto text = [&](const Value& value) {

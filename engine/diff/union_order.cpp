@@ -1,106 +1,148 @@
 #include "engine/diff/union_order.h"
 
-#include "engine/diff/changes.h"
-
 #include <algorithm>
+#include <map>
 
 namespace passlens {
 namespace {
 
 /// A depth-first walk that lists each node after its inputs, old and new.
-struct Walk {
+class Walk {
+public:
+    Walk(const Edges& previous, const Edges& next)
+        : m_previous(previous)
+        , m_next(next)
+        , m_states(std::max(previous.size(), next.size()))
+    {
+    }
+
+    void list(NodeId start, std::vector<NodeId>& order)
+    {
+        enter(start);
+        while (!m_stack.empty()) {
+            const NodeId node = m_stack.back().node;
+            const std::size_t next = m_stack.back().next++;
+            const std::span<const NodeId> old = m_previous.inputs(node);
+            const std::span<const NodeId> now = m_next.inputs(node);
+            if (next == old.size() + now.size()) {
+                m_states[indexOf(node)] = State::Listed;
+                order.push_back(node);
+                m_stack.pop_back();
+                continue;
+            }
+            const NodeId input = next < old.size() ? old[next] : now[next - old.size()];
+            m_states[indexOf(input)] == State::Open ? blame() : enter(input);
+        }
+    }
+
+    std::vector<NodeId> takeSwapped() { return std::move(m_swapped); }
+
+private:
     enum class State : std::uint8_t { Waiting, Open, Listed };
     struct Frame {
         NodeId node;
         std::size_t next = 0; ///< counts through its old inputs and then its new ones
     };
 
-    const std::vector<std::vector<NodeId>>& oldInputs;
-    const std::vector<std::vector<NodeId>>& newInputs;
-    const Program& previous;
-    std::vector<State> states = std::vector<State>(newInputs.size());
-    std::vector<NodeId> swapped;
-
-    void list(NodeId start, std::vector<NodeId>& order)
+    void enter(NodeId node)
     {
-        std::vector<Frame> stack;
-        const auto enter = [&](NodeId node) {
-            states[indexOf(node)] = State::Open;
-            stack.push_back({node});
-        };
-        if (states[indexOf(start)] == State::Waiting)
-            enter(start);
-        while (!stack.empty()) {
-            const std::size_t node = indexOf(stack.back().node);
-            const std::size_t next = stack.back().next++;
-            const std::size_t oldCount = oldInputs[node].size();
-            if (next == oldCount + newInputs[node].size()) {
-                states[node] = State::Listed;
-                order.push_back(stack.back().node);
-                stack.pop_back();
-                continue;
-            }
-            const NodeId input = next < oldCount ? oldInputs[node][next] : newInputs[node][next - oldCount];
-            if (states[indexOf(input)] == State::Waiting)
-                enter(input);
-            else if (states[indexOf(input)] == State::Open)
-                blame(stack);
-        }
+        if (m_states[indexOf(node)] != State::Waiting)
+            return;
+        m_states[indexOf(node)] = State::Open;
+        m_stack.push_back({node});
     }
 
     /// The old edges have no cycle, so this one leaves some old node by a new edge.
-    void blame(const std::vector<Frame>& stack)
+    void blame()
     {
-        swapped.push_back(std::find_if(stack.rbegin(), stack.rend(), [this](const Frame& frame) {
-                              return previous.find(frame.node) && frame.next > oldInputs[indexOf(frame.node)].size();
-                          })->node);
+        m_swapped.push_back(std::find_if(m_stack.rbegin(), m_stack.rend(), [this](const Frame& frame) {
+                                const std::span<const NodeId> old = m_previous.inputs(frame.node);
+                                return m_previous.has(frame.node) && frame.next > old.size();
+                            })->node);
     }
+
+    const Edges& m_previous;
+    const Edges& m_next;
+    std::vector<State> m_states;
+    std::vector<Frame> m_stack;
+    std::vector<NodeId> m_swapped;
 };
+
+/// By old node, the new ones that take its place.
+std::multimap<NodeId, NodeId> successorsOf(const Edges& previous, const Edges& next, std::span<const Lineage> lineage)
+{
+    std::multimap<NodeId, NodeId> successors;
+    for (const Graph& graph : next.graphs()) {
+        for (const NodeId id : graph.nodes) {
+            const std::span<const NodeId> earlier = previous.inputs(id);
+            const std::span<const NodeId> now = next.inputs(id);
+            for (std::size_t slot = 0; slot < std::min(earlier.size(), now.size()); ++slot) {
+                if (!next.has(earlier[slot]) && !previous.has(now[slot]))
+                    successors.emplace(earlier[slot], now[slot]);
+            }
+            std::optional<NodeId> parent = lineage.empty() || previous.has(id) ? std::nullopt : std::optional(id);
+            while (parent && !previous.has(*parent))
+                parent = lineage[indexOf(*parent)].parent;
+            if (parent && !next.has(*parent) && previous.graphOf(*parent) == next.graphOf(id))
+                successors.emplace(*parent, id);
+        }
+    }
+    return successors;
+}
 
 } // namespace
 
-UnionOrder unionOrder(const Program& previous, const Program& next, std::span<const Lineage> lineage)
+Edges::Edges(const Program& program)
+    : Edges(program, {}, {}, program.graphs)
 {
-    const std::size_t count = std::max(previous.nodes.size(), next.nodes.size());
-    std::vector<std::vector<NodeId>> oldInputs(count);
-    std::vector<std::vector<NodeId>> newInputs(count);
-    std::vector<std::vector<NodeId>> successors(count);
-    for (const Graph& graph : previous.graphs) {
-        for (const NodeId id : graph.nodes)
-            oldInputs[indexOf(id)] = inputsOf(previous.node(id));
-    }
-    for (const Graph& graph : next.graphs) {
-        for (const NodeId id : graph.nodes) {
-            const std::vector<NodeId>& earlier = oldInputs[indexOf(id)];
-            const std::vector<NodeId>& now = newInputs[indexOf(id)] = inputsOf(next.node(id));
-            for (std::size_t slot = 0; slot < std::min(earlier.size(), now.size()); ++slot) {
-                if (!next.find(earlier[slot]) && !previous.find(now[slot]))
-                    successors[indexOf(earlier[slot])].push_back(now[slot]);
-            }
-            std::optional<NodeId> parent = lineage.empty() || previous.find(id) ? std::nullopt : std::optional(id);
-            while (parent && !previous.find(*parent))
-                parent = lineage[indexOf(*parent)].parent;
-            if (parent && !next.find(*parent) && previous.node(*parent).graph == next.node(id).graph)
-                successors[indexOf(*parent)].push_back(id);
-        }
-    }
+}
 
-    Walk walk{oldInputs, newInputs, previous};
-    std::vector<Graph> graphs;
-    for (std::size_t graph = 0; graph < next.graphs.size(); ++graph) {
-        std::vector<NodeId>& order = graphs.emplace_back(Graph{next.graphs[graph].name}).nodes;
-        const auto old = graph < previous.graphs.size() ? previous.graphs[graph].nodes : std::vector<NodeId>();
-        for (const NodeId id : std::span(old).first(old.size() - (old.empty() ? 0 : 1))) { // the output stays last
-            walk.list(id, order);
-            for (const NodeId successor : successors[indexOf(id)])
-                walk.list(successor, order);
+Edges::Edges(const Program& program, std::span<const NodeId> nodeIds, std::span<const GraphId> graphIds,
+             std::vector<Graph> graphs)
+    : m_graphs(std::move(graphs))
+    , m_nodes(nodeIds.empty() ? program.nodes.size() : indexOf(std::ranges::max(nodeIds)) + 1)
+{
+    const auto idOf = [&](NodeId own) { return nodeIds.empty() ? own : nodeIds[indexOf(own)]; };
+    for (Graph& graph : m_graphs)
+        graph.nodes.clear();
+    for (const GraphId own : program.graphIds()) {
+        const GraphId graph = graphIds.empty() ? own : graphIds[indexOf(own)];
+        for (const NodeId id : program.graph(own).nodes) {
+            const auto first = static_cast<std::uint32_t>(m_inputs.size());
+            program.node(id).forEachInput([&](NodeId input) { m_inputs.push_back(idOf(input)); });
+            m_nodes[indexOf(idOf(id))] = {true, graph, first, static_cast<std::uint32_t>(m_inputs.size()) - first};
+            m_graphs[indexOf(graph)].nodes.push_back(idOf(id));
         }
-        for (const NodeId id : next.graphs[graph].nodes)
+    }
+}
+
+std::span<const NodeId> Edges::inputs(NodeId id) const
+{
+    return has(id) ? std::span(m_inputs).subspan(m_nodes[indexOf(id)].first, m_nodes[indexOf(id)].count)
+                   : std::span<const NodeId>();
+}
+
+UnionOrder unionOrder(const Edges& previous, const Edges& next, std::span<const Lineage> lineage)
+{
+    const std::multimap<NodeId, NodeId> successors = successorsOf(previous, next, lineage);
+    Walk walk(previous, next);
+    std::vector<Graph> graphs;
+    for (const Graph& graph : next.graphs()) {
+        const std::span<const NodeId> old = graphs.size() < previous.graphs().size()
+                                                ? previous.graphs()[graphs.size()].nodes
+                                                : std::span<const NodeId>();
+        std::vector<NodeId>& order = graphs.emplace_back(Graph{graph.name}).nodes;
+        for (const NodeId id : old.first(old.size() - (old.empty() ? 0 : 1))) { // the output stays last
+            walk.list(id, order);
+            for (auto [each, last] = successors.equal_range(id); each != last; ++each)
+                walk.list(each->second, order);
+        }
+        for (const NodeId id : graph.nodes)
             walk.list(id, order);
         if (!old.empty())
             walk.list(old.back(), order);
     }
-    return {std::move(graphs), std::move(walk.swapped)};
+    return {std::move(graphs), walk.takeSwapped()};
 }
 
 } // namespace passlens

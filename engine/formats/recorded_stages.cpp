@@ -118,6 +118,15 @@ void Stages::readOtherTrack(json::Value line)
     if (line.find("error") || diverges)
         m_source->warnings.push_back(
             fmt::format("{} {} in the track '{}'", stage.name, diverges ? "changed the outputs" : "threw", track));
+    const auto isSerious = [](json::Value finding) { return optionalString(finding, "severity") != "note"; };
+    if (const auto findings = line.find("findings");
+        findings && m_tracks.modelOf(track) == track && track != m_tracks.modelOf(m_source->model)) {
+        for (const json::Value finding : findings->array()) {
+            if (isSerious(finding))
+                m_source->warnings.push_back(
+                    fmt::format("the track '{}' has the finding {}", track, optionalString(finding, "rule")));
+        }
+    }
     if (!m_hasGraph || m_tracks.modelOf(track) != m_source->model)
         return;
     // A partition's nodes keep the names that they had in the whole graph.

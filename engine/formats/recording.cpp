@@ -87,6 +87,12 @@ void readRecording(const std::filesystem::path& path, const OpenOptions& options
     source->models = tracks.names();
     source->model = options.model.empty() && !source->models.empty() ? source->models.front() : options.model;
     source->loweredModel = tracks.lowered();
+    // Each of these may be read on its own, so their number multiplies the work.
+    constexpr std::size_t mostModels = 32;
+    for (const std::string& name : source->models) {
+        if (tracks.modelOf(name) == name && source->recordedModels.size() < mostModels && path != "-")
+            source->recordedModels.push_back(name);
+    }
     source->partitions = tracks.partitionsOf(tracks.modelOf(source->model));
     if (!options.model.empty() && std::ranges::count(source->models, options.model) == 0) {
         // A partition also answers to its short name.

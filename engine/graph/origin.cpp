@@ -3,8 +3,8 @@
 #include "engine/support/text.h"
 
 #include <algorithm>
-#include <charconv>
 #include <array>
+#include <charconv>
 
 namespace passlens {
 namespace {

@@ -44,6 +44,7 @@ struct Source {
     std::map<std::string, std::string> interface;
     bool holdsInstructions = false; ///< the calls are final: each of them runs, and nothing is lowered any more
     std::string loweredModel; ///< the one of `models` that was lowered last, where a recording tells
+    std::vector<std::string> recordedModels; ///< the first of a recording's tracks that are no partitions
 
     /// Whether `model` is the track of one of the partitions.
     bool isPartition() const;

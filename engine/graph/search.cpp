@@ -66,15 +66,14 @@ SearchIndex::SearchIndex(const Comparison& comparison, const std::vector<std::pa
                 value->second = describe(*node.value);
             const auto [location, isNewLine] = locations.try_emplace(node.origin.stackTrace.get());
             if (isNewLine)
-                location->second = node.origin.location();
-            std::string text =
-                joined(std::array<std::string_view, 7>{node.name, timeline.everything.node(id).name, node.target,
-                                                       node.attribute, value->second, location->second, ""},
-                       " ")
-                + node.origin.modulePath();
+                location->second = lowerCase(node.origin.location()) + " ";
+            std::string text = joined(std::array<std::string_view, 6>{node.name, timeline.everything.node(id).name,
+                                                                      node.target, node.attribute, value->second, ""},
+                                      " ")
+                               + node.origin.modulePath();
             for (const Module* module = node.origin.module.get(); module; module = module->parent.get())
                 text.append(" ").append(lastPart(module->type, '.'));
-            m_entries.push_back({id, lowerCase(text)});
+            m_entries.push_back({id, lowerCase(text), location->second});
         }
     }
     const auto addWords = [&](NodeId id, std::string_view words) {
@@ -103,8 +102,10 @@ std::vector<NodeId> SearchIndex::find(std::string_view query) const
 
     std::vector<NodeId> found;
     for (const Entry& entry : m_entries) {
-        if (std::ranges::all_of(words,
-                                [&](const std::string& word) { return entry.text.find(word) != std::string::npos; }))
+        if (std::ranges::all_of(words, [&](const std::string& word) {
+                return (word.find(".py") == std::string::npos ? entry.text : entry.line).find(word)
+                       != std::string::npos;
+            }))
             found.push_back(entry.node);
     }
     std::ranges::stable_partition(found, [&](NodeId id) { return m_comparison.latest(id).name == query; });

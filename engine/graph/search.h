@@ -21,6 +21,7 @@ private:
     struct Entry {
         NodeId node;
         std::string text;
+        std::string line; ///< "model.py:13 "
     };
 
     const Comparison& m_comparison;

@@ -23,7 +23,7 @@ constexpr std::size_t maxParallelEdges = 12;
 /// Both programs as one, with each node as it is afterwards.
 Program merged(const Timeline& timeline, const Program& before, Program after)
 {
-    std::vector<Graph> graphs = unionOrder(before, after, timeline.lineage).graphs;
+    std::vector<Graph> graphs = unionOrder(Edges(before), Edges(after), timeline.lineage).graphs;
     after.graphs = std::move(graphs);
     for (std::size_t id = 0; id < after.nodes.size(); ++id)
         after.nodes[id] = after.nodes[id] ? after.nodes[id] : before.nodes[id];

@@ -93,6 +93,14 @@ Explanation explain(const Timeline& timeline, const CheckOptions& options, const
                    escapesRules(*timeline.initial.source) ? CheckResult() : check(timeline, options, progress));
 }
 
+void mergeFindings(Explanation& explanation, std::vector<Diagnosis> others)
+{
+    if (others.empty())
+        return;
+    std::ranges::move(others, std::back_inserter(explanation.findings));
+    sortByUrgency(explanation.findings);
+}
+
 bool showsOutcome(const Timeline& timeline)
 {
     const Source& source = *timeline.initial.source;

@@ -31,6 +31,9 @@ Explanation explain(const Timeline& timeline, const CheckOptions& options = {}, 
 /// The same from a result that is at hand.
 Explanation explain(const Timeline& timeline, CheckResult result);
 
+/// Adds the findings on other models of the same recording, which name their tracks. Their nodes have other ids.
+void mergeFindings(Explanation& explanation, std::vector<Diagnosis> others);
+
 /// Whether the files show how a model was lowered or built, so that there is something to explain without a target.
 bool showsOutcome(const Timeline& timeline);
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <map>
-#include <utility>
 #include <set>
+#include <utility>
 
 namespace passlens {
 namespace {
@@ -101,7 +101,7 @@ void addFallbacks(Page& page, const CheckResult& result)
     page.heading(fmt::format("On the CPU, {} first:", hasTimes ? "the slowest" : "what splits the graph most"));
     const std::size_t count = page.shown(rows.size(), result.delegation.partitions.empty() ? 3 : 6);
     std::string lastRemedy;
- std::set<std::string_view> told; // the operators whose gain is on the page
+    std::set<std::string_view> told; // the operators whose gain is on the page
     for (const auto& [each, refusal] : std::span(rows).first(count)) {
         const std::string lines = linesOf(result.program, refusal->nodes);
         page.add(

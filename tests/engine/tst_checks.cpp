@@ -29,6 +29,12 @@ Program programOf(const QString& body)
     return openProgram(path);
 }
 
+/// This release takes few operators, which makes for short cases.
+CheckOptions oldSamsung()
+{
+    return {&targetNamed("enn"), "1.4"};
+}
+
 QString findingsOf(const Program& program, const CheckResult& result)
 {
     return QString::fromStdString(joined(result.findings, ", ", [&](const Finding& finding) {
@@ -98,10 +104,13 @@ void TestChecks::rules_data()
         "a error rank");
     add("float64, once", "qnn",
         "a: 'f64[4, 4]' = aten.to.dtype(x, torch.float64); b: 'f64[4, 4]' = aten.relu.default(a); return (b,)",
-        "a error float64");
-    add("float arange", "qnn", "a: 'f32[4]' = aten.arange.default(4, dtype = torch.float32); return (a,)",
+        "a warning float64");
+    add("float arange", "qnn",
+        "a: 'f32[4]' = aten.arange.default(4, dtype = torch.float32); b: 'f32[4, 4]' = aten.add.Tensor(x, a); return "
+        "(b,)",
         "a note float-arange");
-    add("integer arange", "qnn", "a: 'i64[4]' = aten.arange.default(4); return (a,)", "");
+    add("integer arange", "qnn",
+        "a: 'i64[4]' = aten.arange.default(4); b: 'f32[4, 4]' = aten.add.Tensor(x, a); return (b,)", "");
     add("born, not inherited", "static",
         "a: 'i64[u0, 2]' = aten.nonzero.default(x); b: 'i64[u0, 2]' = aten.neg.default(a); return (b,)",
         "a error data-dependent-shape");
@@ -121,7 +130,7 @@ void TestChecks::rules()
     QFETCH(const QString, target);
     QFETCH(const QString, body);
     const Program program = programOf(body);
-    const CheckResult result = check(program, checkOptionsFor(target.toStdString()));
+    const CheckResult result = check(program, target == "enn" ? oldSamsung() : checkOptionsFor(target.toStdString()));
     QTEST(findingsOf(program, result), "expected");
     for (const Finding& finding : result.findings)
         QVERIFY(!finding.remedy.empty());
@@ -131,7 +140,7 @@ void TestChecks::ranksOperatorsByWhatTheyCost()
 {
     const Program program = programOf("a = aten.cos.default(x); b = aten.cos.default(a); c = aten.relu.default(b); "
                                       "d = aten.silu.default(c); e = aten.relu.default(d); return (e,)");
-    const CheckResult result = check(program, checkOptionsFor("enn"));
+    const CheckResult result = check(program, oldSamsung());
     QCOMPARE(result.summary(), "2 partitions, 3 calls on the CPU");
     QCOMPARE(result.cpu.at(0).name, "aten.sigmoid.default");
     QCOMPARE(result.cpu.at(0).cost, 1U);
@@ -148,7 +157,7 @@ void TestChecks::aWriteToAViewBecomesAScatter()
     const Program program =
         programOf(R"(a: "f32[4, 4]" = aten.relu.default(x); b: "f32[2, 4]" = aten.slice.Tensor(a, 0, 0, 2); )"
                   R"(c: "f32[2, 4]" = aten.mul_.Tensor(b, 2); d: "f32[4, 4]" = aten.relu.default(a); return (d,))");
-    const CheckResult result = check(program, checkOptionsFor("enn"));
+    const CheckResult result = check(program, oldSamsung());
     QCOMPARE(result.delegation.partitions.size(), 2U);
     QCOMPARE(result.cpu.at(0).name, "aten.slice_scatter.default");
 }
@@ -156,7 +165,7 @@ void TestChecks::aWriteToAViewBecomesAScatter()
 void TestChecks::looksInsideBranches()
 {
     const Program program = openProgram(sourcePath("tests/data/formats/torch-2.7-cond.pt2"));
-    const CheckResult result = check(program, checkOptionsFor("enn"));
+    const CheckResult result = check(program, oldSamsung());
     QVERIFY(std::ranges::any_of(result.findings,
                                 [&](const Finding& each) { return program.node(each.node).graph != GraphId::Top; }));
     VERIFY_CONTAINS(findingsOf(program, result).toStdString(), "cond warning cpu-fallback");

@@ -2,6 +2,7 @@
 
 #include "engine/graph/history.h"
 #include "engine/layout/layouter.h"
+#include "engine/layout/lens.h"
 #include "engine/load/load.h"
 #include "engine/report/explanation_text.h"
 #include "engine/report/extraction.h"

@@ -52,8 +52,7 @@ private Q_SLOTS:
         SpecEditor& editor = window.main.specEditor();
         QCOMPARE(editor.spec().encode(), contentOf(qualcomms));
 
-        for (int i = 0; i < 7; ++i)
-            QTest::keyClick(&window.find<QComboBox>("soc_info.soc_model"), Qt::Key_Down);
+        QTest::keyClicks(&window.find<QComboBox>("soc_info.soc_model"), "SM8850");
         window.settle();
         QCOMPARE(editor.spec().chipset(), "SM8850");
         QCOMPARE(window.find<QComboBox>("soc_info.htp_info.htp_arch").currentText(), "V81");

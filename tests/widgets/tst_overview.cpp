@@ -1,6 +1,7 @@
 // The four questions in the window, with real key and mouse events.
 
 #include "engine/support/files.h"
+#include "engine/support/text.h"
 #include "tests/support/window.h"
 
 #include <QAbstractItemModelTester>

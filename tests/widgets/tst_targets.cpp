@@ -58,17 +58,15 @@ private Q_SLOTS:
         QVERIFY(!paneShows(window, Side::After, "P1"));
         choose(window, "E9965");
         QCOMPARE(window.main.specEditor().spec().chipset(), "E9965");
+        const QString newest = window.find<QLabel>("Partitions").text();
+        QTest::keyClick(&window.find("ExecuTorch release"), Qt::Key_Home);
+        window.settle();
+        QVERIFY(window.find<QLabel>("Partitions").text() != newest);
         QVERIFY(paneShows(window, Side::After, "P1") && paneShows(window, Side::After, "CPU"));
 
         window.clickRow("Ranking", "", 10);
-        const std::string page = window.find<QTextBrowser>("Inspector").toPlainText().toStdString();
-        VERIFY_CONTAINS(page, window.main.checker().result().cpu.front().name);
-        VERIFY_CONTAINS(page, "runs on the CPU");
-
-        const QString earlier = window.find<QLabel>("Partitions").text();
-        QTest::keyClick(&window.find("ExecuTorch release"), Qt::Key_Home);
-        window.settle();
-        QVERIFY(window.find<QLabel>("Partitions").text() != earlier);
+        VERIFY_CONTAINS(window.textOf("Inspector"), window.main.checker().result().cpu.front().name);
+        VERIFY_CONTAINS(window.textOf("Inspector"), "runs on the CPU");
 
         // Undoing in the editor takes the target along.
         window.main.specEditor().chooseChipset("SM8650");

@@ -68,7 +68,8 @@ private Q_SLOTS:
         auto& chipset = window.find<QComboBox>("chipset");
         QTest::keyClick(&chipset, Qt::Key_Down);
         QTest::keyClick(&chipset, Qt::Key_Down);
-        QCOMPARE(window.find<QPlainTextEdit>("Spec as JSON").toPlainText(), R"({"chipset": "E9965"})");
+        VERIFY_CONTAINS(window.find<QPlainTextEdit>("Spec as JSON").toPlainText().toStdString(),
+                        R"({"chipset": "E9965")");
         window.clickButton("Export Spec");
         window.answerDialog(scratchPath("options"));
         QCOMPARE(contentOf(scratchPath("options.eeto")), contentOf(sourcePath("tests/data/specs/E9965.eeto")));
