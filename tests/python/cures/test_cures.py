@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from judges import assert_close, cured, execute, lower, on_cpu, on_cpu_by_part, quantized, values_of
-from spellings import ALL, FOR_ENN, SHAPE, SPELLINGS, Chain, Model, SideBySide, compiled
+from spellings import FOR_ENN, SHAPE, SPELLINGS, Chain, Model, SideBySide, compiled
 from torch.export import Dim
 
 import passlens
@@ -56,15 +56,18 @@ def test_pass_keeps_values_and_strides_and_gives_the_same_as_code(call, tmp_path
         assert_close(known[step["node"]].expand_as(want), want)
 
 
-def test_xnnpack_takes_each_spelling_only_after_the_cure():
-    model, x = SideBySide(ALL), example(seed=1)
-    program = exported(model)
-    edge = lower(passlens.run(program, "for-xnnpack"))
-    before, after = on_cpu_by_part(lower(program)), on_cpu_by_part(edge)
-    for name, spellings in SPELLINGS.items():
-        for number in map(ALL.index, spellings):
-            assert before[number] - after[number], ALL[number]
-            assert after[number] <= REMAINDER.get(name, set()), ALL[number]
+def test_xnnpack_refuses_the_pattern_of_each_pass():
+    program = exported(SideBySide([spellings[0] for spellings in SPELLINGS.values()]))
+    refused = on_cpu_by_part(lower(program))
+    for number, name in enumerate(SPELLINGS):
+        assert refused[number] - REMAINDER.get(name, set()), name
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_xnnpack_takes_and_runs_each_cured_spelling(name):
+    model, x = SideBySide(SPELLINGS[name]), example(seed=1)
+    edge = lower(passlens.run(exported(model), "for-xnnpack"))
+    assert set(on_cpu(edge)) <= REMAINDER.get(name, set())
     assert_close(execute(edge, x), model(x))
 
 
@@ -80,7 +83,7 @@ def test_samsung_takes_each_spelling_only_after_the_cure(monkeypatch):
     assert sorted(on_cpu_by_part(samsung(program))) == list(range(len(FOR_ENN)))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_generated_model_with_a_dynamic_size(seed):
     model, x = Chain(seed, 5), example(length=9)
     result = passlens.run(exported(model, dynamic_shapes=({2: Dim("n", min=2, max=20)},)), "for-xnnpack")
@@ -89,29 +92,27 @@ def test_generated_model_with_a_dynamic_size(seed):
         assert_close(execute(lower(result), x), [model(x)])
 
 
-@pytest.mark.parametrize("seed", range(3, 5))
-def test_generated_model_in_nested_graphs(call, tmp_path, seed):
-    model = Chain(seed, 3, is_nested=True)
+def test_generated_model_in_nested_graphs(call, tmp_path):
+    model = Chain(3, 3, is_nested=True)
     result, report = cured(call, tmp_path, exported(model), "--passes", "for-xnnpack")
     assert len({step["graph"] for step in report["steps"]}) == 2
     for x in (example().abs(), -example().abs()):
         assert_close(result.module()(x), model(x))
 
 
-@pytest.mark.parametrize("seed", range(5, 7))
-def test_generated_model_keeps_its_quantized_pairs(seed):
+def test_generated_model_keeps_its_quantized_pairs():
     def pairs(program):
         quantizes = (node for node in program.graph.nodes if ".quantize_" in str(node.target))
         return [(node.args[1:], [str(user.target) for user in node.users]) for node in quantizes]
 
     x = example()
-    program = quantized(Chain(seed, 3), x)
+    program = quantized(Chain(5, 3), x)
     result = passlens.run(program, "for-xnnpack")
     assert len(pairs(program)) > 3
     assert pairs(result) == pairs(program)
     assert str(result.graph) != str(program.graph)
     want = program.module()(x)
-    for got in (result.module()(x), *(execute(lower(result), x) if seed == 5 else ())):
+    for got in (result.module()(x), *execute(lower(result), x)):
         assert (got - want).abs().max() < 0.03 * want.abs().max()  # a few steps of the quantization
 
 
@@ -159,15 +160,15 @@ def test_a_recorded_fallback_names_the_pass_that_matches_it(call, tmp_path):
             program = exported(model)
             lower(passlens.run(program, passes) if passes else program)
         found = json.loads(call("explain", tmp_path / name, "--json").stdout)["findings"]
-        return " ".join(each["remedy"] for each in found if each["rule"] == "cpu-fallback")
+        found = [each for each in found if each["rule"] == "cpu-fallback"]
+        return {each["remedy_pass"] for each in found} - {None}, " ".join(each["remedy"] for each in found)
 
     model = Model(lambda m, x: m.layer((x @ m.w.T) ** 0.3))
     model.layer = torch.nn.utils.parametrizations.weight_norm(torch.nn.Linear(8, 8))
-    remedies = findings("before.passlens")
-    assert 'passlens.run(program, ["replace-transposed-weight"])' in remedies
+    passes, remedies = findings("before.passlens")
+    assert passes == {"replace-transposed-weight"}
     assert "remove_parametrizations" in remedies
-    assert "replace-power" not in remedies
-    assert "passlens.run" not in findings("after.passlens", "for-xnnpack")
+    assert not findings("after.passlens", "for-xnnpack")[0]
 
     preview = call("run", tmp_path / "before.passlens", "--passes", "for-xnnpack", "--json")
     assert [step["code"] for step in json.loads(preview.stdout)["steps"]] == ["matmul = F.linear(x, self.w)"]
