@@ -71,6 +71,9 @@ ZipArchive::Handle ZipArchive::open(const std::filesystem::path& path, int flags
 {
     int code = 0;
     Handle handle(zip_open(reinterpret_cast<const char*>(path.u8string().c_str()), flags, &code), zip_discard);
+#ifdef ZIP_ER_TRUNCATED_ZIP // since libzip 1.11
+    code = code == ZIP_ER_TRUNCATED_ZIP ? ZIP_ER_NOZIP : code;
+#endif
     if (code == ZIP_ER_NOZIP)
         throw Error("the archive is cut short: its index is missing, as after an interrupted copy or download");
     if (!handle) {

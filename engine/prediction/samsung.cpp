@@ -263,6 +263,10 @@ void judgeForSamsung(const Program& program, std::vector<Verdict>& calls)
         }
         const EnnCall edge{program, users, call, siblings};
         const bool isInteger = edge.node.value->isTensor() && !isFloatingPoint(edge.node.value->dtype);
+        // A matmul becomes mm if its operand is contiguous, and decomposing an attention changes that.
+        if (const Argument operand = edge.argument("0self"); edge.is("aten.mm.default") && operand.get<NodeId>())
+            call.isApproximate |=
+                program.node(*operand.get<NodeId>()).calls("torch.ops.aten.scaled_dot_product_attention.default");
         if (!call.isAccepted) {
             call.isAccepted = isConstant[index] || edge.is("aten.sym_size.int") || edge.is("operator.add")
                               || edge.is("operator.floordiv")
@@ -293,16 +297,19 @@ void pruneForSamsung(const Program& program, std::vector<Verdict>& calls)
     program.node(program.graph().nodes.back()).forEachInput([&](NodeId result) { results.push_back(result); });
     for (std::size_t index = calls.size(); index-- > 0;) {
         Verdict& call = calls[index];
-        leaves[index] = leaves[index] || (isConstant[index] && std::ranges::count(results, call.node) > 0);
+        const bool isLastOfNode = index + 1 == calls.size() || calls[index + 1].node != call.node;
+        leaves[index] =
+            leaves[index] || (isConstant[index] && isLastOfNode && std::ranges::count(results, call.node) > 0);
         for (const std::uint32_t input : call.inputs) {
             if (!isConstant[input])
                 continue;
             const bool isElsewhere = calls[input].partition != call.partition;
             leaves[input] = leaves[input] || leaves[index] || isElsewhere;
             // A constant fits into any partition, and torch.fx may choose another one than we do.
-            calls[input].isApproximate |= isElsewhere && !leaves[index] && call.partition > 0 && calls[input].partition > 0;
+            calls[input].isApproximate |=
+                isElsewhere && !leaves[index] && call.partition > 0 && calls[input].partition > 0;
         }
-if (leaves[index] && call.partition > 0)
+        if (leaves[index] && call.partition > 0)
             refuse(call, "It depends on no input, and its result is needed outside its partition.");
     }
     const auto isDelegated = [](const Verdict& call) { return call.partition > 0; };

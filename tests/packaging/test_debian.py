@@ -76,7 +76,16 @@ def test_each_file_type_opens_in_the_window(usr, user, tmp_path):
     types = {
         glob: kind for kind, glob in re.findall(r"^\d+:(.+):(.+)$", (share / "mime/globs2").read_text(), re.M)
     }
-    assert sorted(types) == ["*.bpte", "*.eeto", "*.etdp", "*.etrecord", "*.passlens", "*.pt2", "*.ptd", "*.pte"]
+    assert sorted(types) == [
+        "*.bpte",
+        "*.eeto",
+        "*.etdp",
+        "*.etrecord",
+        "*.passlens",
+        "*.pt2",
+        "*.ptd",
+        "*.pte",
+    ]
     for kind in types.values():
         assert f"{kind}=passlens.desktop;" in (share / "applications/mimeinfo.cache").read_text()
         assert f">{kind}<" in next(usr.glob("share/metainfo/*")).read_text()

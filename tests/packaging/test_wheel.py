@@ -88,7 +88,9 @@ def test_it_works_without_qt_graphviz_fonts_or_a_compiler(bare):
     assert "arange" in (bare.folder / "graph.svg").read_text()
 
     bare("passlens rotary.pt2 --passes replace-arange-args --screenshot window.png")
-    assert (bare.folder / "window.png").stat().st_size > 60_000  # without a font, it has half of that
+    assert (bare.folder / "window.png").stat().st_size > 30_000
+    fonts = b"".join(path.read_bytes() for path in bare.folder.glob(".cache/passlens/fontconfig/*"))
+    assert b"DejaVu Sans Mono" in fonts
     bare("""python -c 'import passlens; passlens.view("rotary.pt2", screenshot="view.png")'""")
     assert (bare.folder / "view.png").exists()
 

@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-NO_TORCH = "{} needs PyTorch, which is not installed. Run it in the environment of your model, or `pip install torch`."
+NO_TORCH = "{} needs PyTorch, which is not installed. Run it in the environment of your model."
 
 
 def load(module: str, name: str) -> Any:

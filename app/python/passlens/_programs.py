@@ -23,9 +23,7 @@ def find(name: str) -> str:
         wanted = cli if name == "passlens-cli" else str(Path(cli).with_name(name))
         found = shutil.which(wanted)
         if not found:
-            raise Error(
-                f"PASSLENS_CLI is set, but there is no program {wanted}. Correct the variable, or unset it."
-            )
+            raise Error(f"PASSLENS_CLI is set, but there is no program {wanted}")
         if not _is_launcher(found):
             return found
     for folder in (str(_BUNDLE / "bin"), *os.get_exec_path()):
@@ -36,7 +34,7 @@ def find(name: str) -> str:
         raise Error(
             f"{name} was not built, because these packages were missing (Debian's names): "
             f"{missing.read_text().strip()}. Install them, and then install passlens again with "
-            "`pip install --force-reinstall --no-cache-dir`. Or set PASSLENS_CLI to a passlens-cli that you have."
+            "`pip install --force-reinstall --no-cache-dir`. Or set PASSLENS_CLI."
         )
     raise Error(
         f"{name} is not on the PATH, and this copy of the Python package does not include it. Install the wheel "
