@@ -15,6 +15,7 @@ from typing import Any
 
 import torch
 from torch import fx
+from torch._dispatch.python import enable_python_dispatcher
 from torch._guards import detect_fake_mode
 from torch.export import ExportedProgram, ExportGraphSignature
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -96,7 +97,7 @@ def _complete(module: fx.GraphModule, old: dict[str, fx.Node]) -> None:
     names = {node.name for node in nodes}
     erased = [node for name, node in old.items() if name not in names]
     stale: set[fx.Node] = set()
-    with mode or nullcontext(), torch._dispatch.python.enable_python_dispatcher():
+    with mode or nullcontext(), enable_python_dispatcher():
         for node in (node for node in nodes if node.op.startswith("call_") and not node._erased):
             is_same = node.name in old and _spelled(old[node.name]) == _spelled(node)
             if is_same and "val" in node.meta and stale.isdisjoint(node.all_input_nodes):
