@@ -5,7 +5,7 @@
 #include "engine/support/text.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace passlens {
 namespace {

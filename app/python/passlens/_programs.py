@@ -37,8 +37,8 @@ def find(name: str) -> str:
             "`pip install --force-reinstall --no-cache-dir`. Or set PASSLENS_CLI."
         )
     raise Error(
-        f"{name} is not on the PATH, and this copy of the Python package does not include it. Install the wheel "
-        "that `packaging/bootstrap package` makes in the passlens source folder. Or run "
+        f"{name} is not on the PATH, and this copy of the Python package does not include it. Install "
+        "the wheel that `packaging/bootstrap package` makes in the passlens source folder. Or run "
         "`packaging/bootstrap build` there, and set PASSLENS_CLI to the full path of build/bin/passlens-cli."
     )
 

@@ -3,7 +3,7 @@
 #include "engine/formats/pt2/arms.h"
 #include "engine/support/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

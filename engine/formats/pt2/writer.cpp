@@ -6,7 +6,7 @@
 #include "engine/formats/pt2/values.h"
 #include "engine/support/json_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
