@@ -51,8 +51,9 @@ json::Text passReport(const PassRun& pass)
 void printStep(const Step& step, std::size_t number)
 {
     say(fmt::format("  {}. {}", number, step.reason));
-    if (!step.code.empty())
-        say("     In PyTorch: " + step.code);
+    const std::vector<std::string_view> statements = split(step.code, ';');
+    for (std::size_t line = 0; line < statements.size() && !step.code.empty(); ++line)
+        say(fmt::format("     {:11} {}", line == 0 ? "In PyTorch:" : "", trimmed(statements[line])));
     const Touched touched(step);
     for (const auto& [mark, names] :
          {std::pair('-', &touched.removed), {'+', &touched.added}, {'~', &touched.changed}}) {

@@ -90,6 +90,10 @@ public:
 
     void compareOrderOfEffects()
     {
+        // After to_executorch every call writes, but only into memory that was set aside for its result.
+        if (std::ranges::any_of(after.nodes,
+                                [](const NodePtr& node) { return node && node->operatorName() == "memory.alloc"; }))
+            return;
         std::vector<bool> survives(before.nodes.size());
         for (const std::optional<NodeId> partner : matching.nodes) {
             if (partner)

@@ -67,7 +67,7 @@ public:
             return !lastingName(after).empty() && lastingName(before) == lastingName(after);
         if (!after.isCall() || (!changes.isRewired && !changes.constants))
             return true;
-        if (after.isBookkeeping())
+        if (after.isBookkeeping() || after.isDelegate())
             return false;
         if (!before.origin.stackTrace || !after.origin.stackTrace)
             return true; // a printed graph has only its structure

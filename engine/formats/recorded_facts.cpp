@@ -116,6 +116,11 @@ void Stages::readAccuracy(json::Value line, Stage& stage)
     Finding& finding =
         stage.findings.emplace_back(Finding{"accuracy", Severity::Warning, first.value_or(m_graphs.output())});
     if (const double ratio = lastRatio(accuracy); stage.name == "convert_pt2e" && std::isfinite(ratio)) {
+        finding.node = m_graphs.output(); // every layer moves a little, so the first one is not to blame
+        finding.remedy =
+            m_marksExports
+                ? ""
+                : "Record it again with this version of passlens, which ranks the layers by the harm that they do.";
         finding.severity = ratio >= healthyDecibels ? Severity::Note : Severity::Warning;
         finding.message =
             fmt::format("Quantization in convert_pt2e changed the outputs. Their SQNR is {:.0f} dB, which is {}.",

@@ -52,7 +52,7 @@ void Drawer::drawCard(const Scene::Item& item, Color background)
     drawTitle(card, rect, isSolid ? m_palette.canvas : m_palette.text, isSolid ? m_palette.canvas : outline);
     if (isLoud)
         drawSign(item.mark, rect, background);
-    if (tint)
+    if (tint && (card.kind != Card::Kind::Chip || !m_view.lenses[indexOf(m_view.side)]->isDelegated(item.begin)))
         drawLabel(m_list.labels->emplace_back(m_view.lenses[indexOf(m_view.side)]->label(item.begin, item.end)), tint,
                   rect);
     if (m_view.zoom >= smallTextZoom)

@@ -90,7 +90,8 @@ private:
     {
         const Node& node = m_program.node(id);
         return node.origin.module && (m_outline.entry(id).role != Role::Chip || !m_outline.timeline->isComparison)
-               && !node.isWeight();
+               && !node.isWeight()
+               && (node.op != Node::Op::CallModule || !node.target.starts_with("activation_post_process"));
     }
 
     /// `outer` is the stack of the call that holds a nested graph, which its nodes need not repeat.

@@ -18,6 +18,11 @@ public:
     /// The metric must outlive the lens.
     Lens(const Outline& outline, const Program& program, const Metric& metric);
 
+    /// Whether all that it shows at a place is that a partition runs it.
+    bool isDelegated(Place place) const
+    {
+        return m_tallies[place].first > 0 && m_tallies[place].onCpu + m_tallies[place].errors == 0;
+    }
     /// None where there is nothing to show.
     Color color(Place begin, Place end, const Palette& palette) const;
     /// "P2", "P2–P9 + 12 CPU, 2 errors" or "1.20 ms". It tells the same as the colour.

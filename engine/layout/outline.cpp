@@ -20,6 +20,33 @@ constexpr Place hubSpan = 100;
 /// No more long edges than this run side by side.
 constexpr std::size_t maxParallelEdges = 12;
 
+/// A quantizer puts the observers of all weights at the start of the graph, and in no module. This moves such calls
+/// down to their first readers.
+void sinkCallsOnWeights(Program& program)
+{
+    std::vector<bool> sinks(program.nodes.size());
+    std::vector<std::size_t> keys(program.nodes.size(), SIZE_MAX);
+    for (Graph& graph : program.graphs) {
+        for (const NodeId id : graph.nodes) {
+            const Node& node = program.node(id);
+            bool all = node.isWeight()
+                       || (node.isCall() && !node.arguments.empty()
+                           && (!node.origin.module || node.op == Node::Op::CallModule));
+            node.forEachInput([&](NodeId input) { all = all && sinks[indexOf(input)]; });
+            sinks[indexOf(id)] = all;
+        }
+        for (std::size_t place = graph.nodes.size(); place-- > 0;) {
+            const std::size_t id = indexOf(graph.nodes[place]);
+            keys[id] = sinks[id] && keys[id] != SIZE_MAX ? keys[id] : place;
+            program.nodes[id]->forEachInput([&](NodeId input) {
+                if (sinks[indexOf(input)])
+                    keys[indexOf(input)] = std::min(keys[indexOf(input)], keys[id]);
+            });
+        }
+        std::ranges::stable_sort(graph.nodes, {}, [&](NodeId id) { return keys[indexOf(id)]; });
+    }
+}
+
 /// Both programs as one, with each node as it is afterwards.
 Program merged(const Timeline& timeline, const Program& before, Program after)
 {
@@ -27,6 +54,7 @@ Program merged(const Timeline& timeline, const Program& before, Program after)
     after.graphs = std::move(graphs);
     for (std::size_t id = 0; id < after.nodes.size(); ++id)
         after.nodes[id] = after.nodes[id] ? after.nodes[id] : before.nodes[id];
+    sinkCallsOnWeights(after);
     return after;
 }
 

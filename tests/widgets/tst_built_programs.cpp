@@ -52,7 +52,8 @@ private Q_SLOTS:
         SpecEditor& editor = window.main.specEditor();
         QCOMPARE(editor.spec().encode(), contentOf(qualcomms));
 
-        QTest::keyClicks(&window.find<QComboBox>("soc_info.soc_model"), "SM8850");
+        for (int i = 0; i < 30 && editor.spec().chipset() != "SM8850"; ++i)
+            QTest::keyClick(&window.find<QComboBox>("soc_info.soc_model"), Qt::Key_Down);
         window.settle();
         QCOMPARE(editor.spec().chipset(), "SM8850");
         QCOMPARE(window.find<QComboBox>("soc_info.htp_info.htp_arch").currentText(), "V81");

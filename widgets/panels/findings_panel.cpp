@@ -30,7 +30,8 @@ public:
         block("<table width='100%' cellspacing='3' cellpadding='6'>" + cells + "</table>");
     }
 
-    /// `repeats` differ only in their source lines. The first has the place `index` among all findings.
+    /// `repeats` differ only in their source lines, or else only in their operators. The first has the place `index`
+    /// among all findings.
     void addFinding(std::span<const Diagnosis> repeats, std::size_t index, bool canCure, bool isPreview)
     {
         constexpr std::size_t mostLines = 6;
@@ -44,7 +45,7 @@ public:
             anchor(address, "<b>" + placeOf(each) + "</b>", colors().text) + " &nbsp;"
             + anchor(address,
                      fmt::format("<small>{} {}{}</small>", severityName(finding.severity), markupEscaped(finding.rule),
-                                 each.nodes.size() > 1 ? fmt::format(", {} nodes", each.nodes.size()) : ""),
+                                 each.nodes.size() > 1 ? fmt::format("&nbsp;×{}", each.nodes.size()) : ""),
                      colors().of(finding.severity));
         if (!each.code.empty())
             html += "<br>" + anchor(address, "<small>" + code(elided(each.code, 120)) + "</small>", colors().muted);
@@ -53,11 +54,14 @@ public:
             html +=
                 "<div style='margin-top: 3px'>" + anchor(address, paragraph(finding.remedy), colors().muted) + "</div>";
         if (repeats.size() > 1) {
+            const bool isOneLine = repeats.back().finding.message != finding.message;
             const auto link = [&](const Diagnosis& other) {
-                return anchor(fmt::format("finding:{}", index + (&other - repeats.data())), placeOf(other),
+                return anchor(fmt::format("finding:{}", index + (&other - repeats.data())),
+                              isOneLine ? markupEscaped(elided(other.node->shortOperatorName(), 40)) : placeOf(other),
                               colors().added);
             };
-            html += "<div style='margin-top: 3px'><small>" + colored("Also at ", colors().muted)
+            html += "<div style='margin-top: 3px'><small>"
+                    + colored(isOneLine ? "That also cures " : "Also at ", colors().muted)
                     + joined(repeats.subspan(1, std::min(repeats.size() - 1, mostLines)), ", ", link)
                     + (repeats.size() > mostLines + 1 ? ", …" : "") + "</small></div>";
         }
@@ -113,6 +117,11 @@ void FindingsPanel::refresh()
         next = std::find_if(first, findings.end(), [&](const Diagnosis& each) {
             return each.finding.message != first->finding.message || each.finding.remedy != first->finding.remedy;
         });
+        if (next == first + 1 && !first->finding.remedyPass.empty() && m_session.timeline().loweredPass) {
+            next = std::find_if(first, findings.end(), [&](const Diagnosis& each) {
+                return each.source != first->source || each.finding.remedyPass != first->finding.remedyPass;
+            });
+        }
         page.addFinding({first, next}, first - findings.begin(), m_checker.canCure(first->finding),
                         m_session.timeline().isComparison);
     }

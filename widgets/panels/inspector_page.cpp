@@ -113,7 +113,11 @@ private:
         callout(fmt::format("{} by {}, step {}", verb, m_timeline.passes[step.pass].name,
                             &step - m_timeline.steps.data() + 1),
                 step.reason, colors().accent(step.pass),
-                step.code.empty() ? "" : "<div style='margin-top: 6px'>In PyTorch: " + code(step.code) + "</div>");
+                step.code.empty() ? ""
+                                  : "<div style='margin-top: 6px'>In PyTorch:<br>"
+                                        + joined(split(step.code, ';'), "<br>",
+                                                 [](std::string_view line) { return code(trimmed(line)); })
+                                        + "</div>");
     }
 
     /// What the node was in the before pane: itself, or the node that it replaced.

@@ -21,10 +21,12 @@ QString legendOf(const Metric* metric, std::size_t partitions)
     };
     QStringList parts;
     if (metric) {
-        const QStringList labels = metric->name == quantizationLoss ? QStringList{"0 dB", "5 dB", "10 dB to gain"}
-                                   : metric->unit == Metric::Unit::Decibels
-                                       ? QStringList{"60 dB", "35 dB", "10 dB"}
-                                       : QStringList{"0.3%", "3%", "30% of the total"};
+        const QStringList labels =
+            metric->name == quantizationLoss ? QStringList{"0 dB", "5 dB", "10 dB to gain"}
+            : metric->unit == Metric::Unit::Decibels
+                ? QStringList{"60 dB", "35 dB", "10 dB"}
+                : QStringList{"0.3%", "3%",
+                              metric->combine == Metric::Combine::Sum ? "30% of the total" : "30% of the largest"};
         for (int step = 0; step < 3; ++step)
             parts << swatch(colors.heat(step / 2.0), labels[step]);
         return parts.join(" &nbsp; ");
@@ -121,10 +123,11 @@ void LensPanel::refresh()
     const Metric* metric = m_checker.metric();
     const CheckResult& result = m_checker.result();
     const std::string overall =
-        !metric             ? result.summary()
-        : metric->atOutputs ? "The outputs have an SQNR of " + metric->text(*metric->atOutputs)
-                            : metric->text(metric->overall())
-                                  + std::array{" in all", " at the worst node", " at most"}[indexOf(metric->combine)];
+        !metric ? result.summary()
+        : metric->atOutputs
+            ? "The outputs have an SQNR of " + metric->text(*metric->atOutputs)
+            : metric->text(metric->overall())
+                  + std::array{" in all", " at the worst node", " in the largest node"}[indexOf(metric->combine)];
     m_summary->setText(toQt(overall));
     m_legend->setText(legendOf(metric, result.delegation.partitions.size()));
     m_caveat->setText(

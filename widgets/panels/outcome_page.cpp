@@ -10,13 +10,17 @@ void describeFindings(PageWriter& page, NodeId node, const Checker& checker)
 {
     constexpr std::size_t most = 4;
     std::size_t count = 0;
+    std::string lastRemedy;
     for (const Diagnosis& each : checker.explanation().findings) {
         const Finding& finding = each.finding;
         if (std::ranges::none_of(each.nodes, [&](NodeId id) { return checker.standsFor(node, id); }) || ++count > most)
             continue;
-        std::string remedy = PageWriter::paragraph(finding.remedy);
-        if (checker.canCure(finding))
-            remedy = PageWriter::anchor("pass:" + finding.remedyPass, "<u>" + remedy + "</u>", page.colors().added);
+        const bool isNew = std::exchange(lastRemedy, finding.remedy) != finding.remedy;
+        std::string remedy = isNew ? PageWriter::paragraph(finding.remedy) : "";
+        if (isNew && checker.canCure(finding))
+            remedy += "<br>"
+                      + PageWriter::anchor("pass:" + finding.remedyPass, "<b>Show " + finding.remedyPass + " ›</b>",
+                                           page.colors().added);
         page.callout(fmt::format("{}: {}", severityName(finding.severity), finding.rule), finding.message,
                      page.colors().of(finding.severity),
                      remedy.empty() ? "" : "<div style='margin-top: 6px'>" + remedy + "</div>");

@@ -83,11 +83,14 @@ private:
         return dock;
     }
 
-    /// The error by pass matters once the user steps through the passes.
+    /// The error by pass matters once the user steps through passes of which one changed the outputs.
     void showPlot()
     {
         const StepRange range = m_window.session().range();
-        if (!m_hasErrors || (range.from < range.to && !std::exchange(m_hasShownPlot, true)))
+        const auto exceeds = [](const PassRun& pass) { return pass.facts.exceedsTolerance; };
+        if (!m_hasErrors
+            || (range.from < range.to && std::ranges::any_of(m_window.session().timeline().passes, exceeds)
+                && !std::exchange(m_hasShownPlot, true)))
             m_plot->setVisible(m_hasErrors);
     }
 
@@ -95,7 +98,7 @@ private:
     {
         m_lens->show();
         m_window.resizeDocks({m_lens, m_node}, {450, 550}, Qt::Vertical);
-        m_window.resizeDocks({m_lens}, {std::clamp(m_window.width() / 4, 350, 460)}, Qt::Horizontal);
+        m_window.resizeDocks({m_lens}, {std::clamp(m_window.width() / 5, 345, 460)}, Qt::Horizontal);
     }
 
     /// A recording or a built program opens on its overview, with the lens beside the graph.
@@ -132,7 +135,7 @@ private:
             && m_window.tabifiedDockWidgets(m_overview).isEmpty() && !m_steps->isHidden())
             m_window.tabifyDockWidget(m_steps, m_overview);
         (timeline.loweredPass || !timeline.findings.empty() || !timeline.isComparison ? m_overview : m_steps)->raise();
-        m_window.resizeDocks({m_overview}, {std::clamp(m_window.width() / 4, 330, 420)}, Qt::Horizontal);
+        m_window.resizeDocks({m_overview}, {std::clamp(m_window.width() / 5, 320, 420)}, Qt::Horizontal);
     }
 
     /// Our passes do not run on someone else's steps, so their panel makes room, and comes back afterwards.
