@@ -1,4 +1,4 @@
-"""Saves the scripts of docs/tour.md, runs its commands in order, and compares what they print with the page."""
+"""Saves the scripts of docs/tour.md, runs its commands in order, and compares their output with the page."""
 
 import os
 import re
