@@ -68,12 +68,22 @@ private:
     std::vector<NodeId> m_swapped;
 };
 
-/// By old node, the new ones that take its place.
+/// By old node, the new ones that take its place or are inserted after it.
 std::multimap<NodeId, NodeId> successorsOf(const Edges& previous, const Edges& next, std::span<const Lineage> lineage)
 {
     std::multimap<NodeId, NodeId> successors;
+    std::vector<bool> precedesRemoval(previous.size());
+    for (const Graph& graph : previous.graphs()) {
+        for (std::size_t place = 1; place < graph.nodes.size(); ++place)
+            precedesRemoval[indexOf(graph.nodes[place - 1])] = !next.has(graph.nodes[place]);
+    }
     for (const Graph& graph : next.graphs()) {
+        std::optional<NodeId> lastKept;
         for (const NodeId id : graph.nodes) {
+            if (previous.has(id))
+                lastKept = id;
+            else if (lastKept && !precedesRemoval[indexOf(*lastKept)] && !next.inputs(id).empty())
+                successors.emplace(*lastKept, id);
             const std::span<const NodeId> earlier = previous.inputs(id);
             const std::span<const NodeId> now = next.inputs(id);
             for (std::size_t slot = 0; slot < std::min(earlier.size(), now.size()); ++slot) {

@@ -39,8 +39,8 @@ struct UnionOrder {
     std::vector<NodeId> swapped;
 };
 
-/// Old nodes keep their order where they can. A new node goes after the node that it replaces or comes from, or else
-/// before its first reader.
+/// Old nodes keep their order where they can. A new node goes after the node that it replaces or comes from. One that
+/// replaces nothing stays where it was inserted.
 UnionOrder unionOrder(const Edges& previous, const Edges& next, std::span<const Lineage> lineage = {});
 
 } // namespace passlens
