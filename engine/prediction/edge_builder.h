@@ -32,6 +32,10 @@ public:
         return m_backend && m_backend->has(operatorName, Backend::Trait::Integers);
     }
 
+    bool drops(std::string_view operatorName) const
+    {
+        return m_backend && m_backend->has(operatorName, Backend::Trait::Removed);
+    }
     bool takesSizes() const { return m_backend && m_backend->accepts("sym_size.int"); }
 
     /// Adds a call as it is.

@@ -135,7 +135,8 @@ private:
         const std::string_view name = node.operatorName();
         const OperatorTraits traits = operatorTraits(name).value_or(OperatorTraits());
         const NodeId* first = firstInput(node);
-        if (name == "aten._assert_tensor_metadata.default")
+        if (name == "aten._assert_tensor_metadata.default"
+            || (name.starts_with("aten._assert") && m_builder.drops(name)))
             return;
         // A size that the export has fixed after all is a plain number in the edge graph.
         if (node.value->kind == Value::Kind::SymInt && node.value->scalar.isStatic()
