@@ -130,7 +130,8 @@ private:
             std::ranges::transform(events, names.begin(), &TimeCosts::Event::name);
             const std::vector pairs = pairXnnpackEvents(names, *inside, m_effort);
             for (std::size_t i = 0; i < events.size(); ++i) {
-                if ((events[i].inner = pairs[i]))
+                events[i].inner = pairs[i];
+                if (pairs[i])
                     events[i].payer = m_links.payerInside(call, inside->program.node(*pairs[i]));
             }
         } else if (const auto known = m_all.handles.instructions.find(call.instruction);

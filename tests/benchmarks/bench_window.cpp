@@ -6,7 +6,7 @@
 
 #include <QApplication>
 #include <QElapsedTimer>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 using namespace passlens;
 using namespace passlens::test;

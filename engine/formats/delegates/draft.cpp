@@ -102,6 +102,7 @@ void Draft::addCall(std::string_view prefix, Node node, const std::vector<Result
     std::ranges::replace_if(node.name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
     node.target = fmt::format("{}.{}", prefix, node.target);
     std::vector<ValuePtr> values;
+    values.reserve(results.size());
     for (const Result& result : results)
         values.push_back(result.second);
     node.value = values.size() == 1 ? values.front() : values.empty() ? Value::none() : Value::tuple(values);
