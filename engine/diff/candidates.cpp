@@ -3,12 +3,15 @@
 #include "engine/diff/candidates.h"
 
 #include <algorithm>
+#include <queue>
 
 namespace passlens::matcher {
 namespace {
 
 constexpr double tieMargin = 0.75;
 constexpr double tiePenalty = 1000;
+/// The best few pairs are enough: taking one brings a new search from there.
+constexpr std::size_t mostCandidates = 8;
 
 struct Reached {
     Vertex vertex;
@@ -77,6 +80,18 @@ std::optional<double> score(const Half& before, const Half& after, Vertex a, Ver
     return total + (one.node->name == other.node->name ? tieMargin / 2 : 0);
 }
 
+/// No score() of a pair with this node is higher. It is much quicker to find.
+double mostScore(const Half& half, Vertex vertex)
+{
+    const Fingerprint& print = half.prints[vertex];
+    const auto hasMatch = [&](const std::vector<Vertex>& others) {
+        return others.size() > searchLimit
+               || std::ranges::any_of(others, [&](Vertex other) { return !half.isFree(other); });
+    };
+    return 8 + 24 * hasMatch(print.inputs) + 3 * hasMatch(print.users) + 2 + 4 * Fingerprint::reach
+           + (print.node->origin.module ? 2 : 0) + tieMargin / 2;
+}
+
 /// True pairs come in the same order on both sides. One that is near on one side and far on the other, past
 /// many good pairs, has reached into the next layer for a node that its own has lost.
 void penalizeCrossings(std::vector<Candidate>& candidates)
@@ -100,21 +115,34 @@ std::vector<Candidate> candidatesNear(const Half& before, const Half& after, Ver
 {
     const auto near = around(before, start, direction);
     const auto others = near.empty() ? near : around(after, before.partner[start], direction);
+    std::vector<double> limits(others.size());
+    std::ranges::transform(others, limits.begin(), [&](const Reached& each) { return mostScore(after, each.vertex); });
+    // In a long chain of equal nodes nearly all pairs are in doubt. Those far below the best few are not worth scoring.
+    std::priority_queue<double, std::vector<double>, std::greater<>> bestInDoubt;
     std::vector<Candidate> found;
     for (const auto& [a, distance, doubt] : near) {
-        for (const auto& [b, otherDistance, otherDoubt] : others) {
+        const double limit = mostScore(before, a);
+        for (std::size_t index = 0; index < others.size(); ++index) {
+            const auto& [b, otherDistance, otherDoubt] = others[index];
             const double cost = 2 * (distance + otherDistance) + std::abs(distance - otherDistance) / 2.0
                                 + tiePenalty * std::max(doubt, otherDoubt);
-            if (const auto points =
-                    before.prints[a].label == after.prints[b].label && before.prints[a].mayBe(after.prints[b])
-                        ? score(before, after, a, b)
-                        : std::nullopt)
-                found.push_back({*points - cost, a, b, distance, otherDistance});
+            if (bestInDoubt.size() == mostCandidates
+                && std::min(limit, limits[index]) - cost < bestInDoubt.top() - tieMargin)
+                continue;
+            const bool isAlike =
+                before.prints[a].label == after.prints[b].label && before.prints[a].mayBe(after.prints[b]);
+            const std::optional<double> points = isAlike ? score(before, after, a, b) : std::nullopt;
+            if (!points)
+                continue;
+            found.push_back({*points - cost, a, b, distance, otherDistance});
+            if (std::max(doubt, otherDoubt) > 0)
+                bestInDoubt.push(*points - cost);
+            if (bestInDoubt.size() > mostCandidates)
+                bestInDoubt.pop();
         }
     }
     penalizeCrossings(found);
-    // The best few are enough: taking one brings a new search from there.
-    const auto best = found.begin() + std::min<std::ptrdiff_t>(std::ssize(found), 8);
+    const auto best = found.begin() + static_cast<std::ptrdiff_t>(std::min(found.size(), mostCandidates));
     std::partial_sort(found.begin(), best, found.end(), [](const Candidate& x, const Candidate& y) { return y < x; });
     std::vector<Candidate> chosen(found.begin(), best);
     for (Candidate& candidate : chosen) {
