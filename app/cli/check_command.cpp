@@ -157,7 +157,7 @@ int runCheck(const CheckRequest& request)
                                  : check(timeline, options, line.progress());
     });
     if (!options.target) {
-        if (result.delegation.basis == Delegation::Basis::Predicted && timeline.initial.source->format != "recording")
+        if (result.delegation.basis == Delegation::Basis::Predicted && !timeline.initial.source->holdsReasons)
             throw Error("check needs --target (enn, qnn or static) or --chipset for a model that is not lowered yet");
         std::ranges::copy(timeline.findings, std::back_inserter(result.findings));
     }

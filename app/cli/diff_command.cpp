@@ -163,9 +163,7 @@ std::vector<std::string_view> notCompared(const Program& before, const Program& 
 /// For two programs, ETRecords or recordings.
 std::vector<Outcome> outcomesFor(const DiffRequest& request, const Source& before, const Source& after)
 {
-    const auto mayBeLowered = [](const Source& source) {
-        return source.format == "pte" || source.format == "recording" || source.format == "etrecord";
-    };
+    const auto mayBeLowered = [](const Source& source) { return source.holdsInstructions || source.holdsLowering; };
     const bool areKnown = !request.otherFile.empty() && mayBeLowered(before) && mayBeLowered(after);
     if (!request.profiles.empty() && (request.profiles.size() != 2 || !areKnown))
         throw Error("--times takes two ETDumps, one for each of two programs, ETRecords or recordings");

@@ -55,7 +55,7 @@ const TimelinePtr& Input::load() const
         companions.empty() ? loadTimeline({file}, pipeline, options) : loadModel({all.begin(), all.end()}, options);
     for (const std::string& warning : timeline.initial.source->warnings)
         complain(fmt::format("warning: {}: {}", file, warning));
-    if (!pipeline.passes.empty() && timeline.initial.source->format == "recording") // a preview, as it has no weights
+    if (!pipeline.passes.empty() && timeline.initial.source->holdsLowering) // a preview, as it has no weights
         timeline = pipeline.run(timeline.model(), options.progress);
     else if (!timeline.isComparison && !companions.empty() && !pipeline.passes.empty())
         timeline = withPasses(timeline, pipeline, options.progress);

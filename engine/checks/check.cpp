@@ -21,7 +21,7 @@ void offerCures(Delegation& delegation, const Program& model, std::string_view b
                 const std::vector<std::optional<NodeId>>& modelNodes = {})
 {
     const auto isRefused = [](const Verdict& each) { return !each.isAccepted && each.operatorName != "getitem"; };
-    if (model.source->holdsInstructions || backend.empty() || std::ranges::none_of(delegation.verdicts, isRefused))
+    if (backend.empty() || std::ranges::none_of(delegation.verdicts, isRefused))
         return;
     const std::map<NodeId, Cure> cures = curesIn(model, backend);
     for (Verdict& verdict : delegation.verdicts) {

@@ -72,6 +72,14 @@ Delegation callsOf(const Program& program)
     return delegation;
 }
 
+Delegation withoutReasons(Delegation delegation)
+{
+    for (Verdict& verdict : delegation.verdicts)
+        verdict.remedy =
+            "This file does not say why. Record the export with `python -m passlens record` to see the reason.";
+    return delegation;
+}
+
 /// What the partitioners said about each node, as one verdict.
 std::unordered_map<NodeId, Verdict> decisionsIn(std::span<const PassRun> passes)
 {
@@ -126,11 +134,7 @@ std::optional<Delegation> builtDelegation(const Program& program)
     const auto isDelegate = [](const NodePtr& node) { return node && node->isDelegate(); };
     if (!program.source->holdsInstructions && std::ranges::none_of(program.nodes, isDelegate))
         return {};
-    Delegation delegation = callsOf(program);
-    for (Verdict& verdict : delegation.verdicts)
-        verdict.remedy =
-            "This file does not say why. Record the export with `python -m passlens record` to see the reason.";
-    return delegation;
+    return withoutReasons(callsOf(program));
 }
 
 Program loweredProgram(const Timeline& timeline)
@@ -143,12 +147,12 @@ std::optional<Delegation> realDelegation(const Timeline& timeline, const Program
     if (!timeline.loweredPass)
         return builtDelegation(lowered);
     Delegation delegation = callsOf(lowered);
-    if (lowered.source->format == "recording") {
-        delegation.basis = Delegation::Basis::Recorded;
-        delegation.subject = "As it was lowered";
-        delegation.caveat = "These are the partitioners' own decisions, and not a prediction.";
-    }
     addDecisions(delegation, timeline);
+    if (!lowered.source->holdsReasons)
+        return withoutReasons(std::move(delegation));
+    delegation.basis = Delegation::Basis::Recorded;
+    delegation.subject = "As it was lowered";
+    delegation.caveat = "These are the partitioners' own decisions, and not a prediction.";
     return delegation;
 }
 

@@ -134,7 +134,8 @@ void Chain::advance(Stage& stage, PassRun& pass)
     const auto roots = stage.isOtherFile || stage.isInsideBackend
                            ? std::vector<std::optional<NodeId>>(program.nodes.size())
                            : statedRoots(program);
-    Provenance provenance{.keepsWeightNames = !stage.isOtherFile && stage.facts.seconds};
+    Provenance provenance{.keepsWeightNames =
+                              !stage.isOtherFile && (stage.facts.seconds || program.source->holdsInstructions)};
     if (stage.isInsideBackend) { // the export is in another track, so only its names are known
         const auto nameKey = [](const NodePtr& node) {
             return node->origin.exported ? hashedText(1, *node->origin.exported) : 0;

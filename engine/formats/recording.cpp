@@ -72,6 +72,7 @@ void readRecording(const std::filesystem::path& path, const OpenOptions& options
     const auto source = std::make_shared<Source>();
     source->path = std::filesystem::absolute(path);
     source->format = "recording";
+    source->holdsLowering = source->holdsReasons = true;
     source->producer = producerIn(lines.front().second.root());
 
     recording::Graphs graphs;

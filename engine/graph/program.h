@@ -43,6 +43,9 @@ struct Source {
     /// How the program is called and what it writes, in words that are equal for equal programs. By topic.
     std::map<std::string, std::string> interface;
     bool holdsInstructions = false; ///< the calls are final: each of them runs, and nothing is lowered any more
+    bool holdsLowering = false; ///< the graphs are those of one model on its way to a program
+    bool holdsReasons = false; ///< the partitioners' own words are there, as far as they gave any
+    bool isFragment = false; ///< no program, but a profile, a data file or a graph of a backend's own operators
     std::string loweredModel; ///< the one of `models` that was lowered last, where a recording tells
     std::vector<std::string> recordedModels; ///< the first of a recording's tracks that are no partitions
 

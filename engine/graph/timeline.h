@@ -113,6 +113,7 @@ struct Timeline {
     Program after(std::size_t pass) const;
     /// The user's own model, under the names of its export.
     Program model() const { return modelPass ? after(*modelPass) : at(0); }
+    bool showsModelAt(std::size_t position) const { return (modelPass || loweredPass) && position == modelPosition; }
     /// Of the pass that made the finding. Empty for a finding about the file.
     std::string_view passName(const Finding& finding) const;
 };

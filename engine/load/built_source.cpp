@@ -71,8 +71,10 @@ std::shared_ptr<const Source> withBuiltProgram(const Companions& all, const Link
     if (all.place == Companions::Place::LastStage) {
         source->holdsInstructions = true;
         source->partitions = source->built->partitions;
-        for (Partition& partition : source->partitions)
-            partition.call = links.payerOf(*partition.call).node;
+        for (std::size_t i = 0; i < calls.size(); ++i) {
+            source->partitions[i].call = costs.delegates[i].node;
+            source->partitions[i].nodes = links.ownersInside(*calls[i]);
+        }
     }
     return source;
 }

@@ -138,7 +138,9 @@ private:
         if (m_all.edge && (m_all.program || m_all.profile))
             requireSameHandles(m_all);
         if (m_all.program || (m_all.profile && !m_model)) {
-            m_chain.add({"built program", m_all.edge ? withEdgeOrigins(m_all) : m_all.instructions()});
+            m_chain.add({"built program",
+                         m_all.edge ? withEdgeOrigins(m_all) : m_all.instructions(),
+                         {.phase = m_all.edge ? PassFacts::Phase::Lowering : PassFacts::Phase::Other}});
             m_all.place = Companions::Place::LastStage;
         } else if (!m_model) {
             m_chain.add({"", m_all.data.front()});

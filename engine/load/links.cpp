@@ -38,7 +38,9 @@ Links::Links(const Companions& all)
         if (const auto found = lastNodes.find(node->name); found != lastNodes.end())
             payer.node = found->second;
         // A `.pt2` has no handles, so only the comparison of the two graphs can tell that a node is still the same.
-        if (payer.node && all.timeline.isComparison && !all.edge && node->isCall() && m_model.find(*payer.node))
+        const bool isInput = node->op == Node::Op::Placeholder && !node->isWeight();
+        if (payer.node && all.timeline.isComparison && (isInput || (!all.edge && node->isCall()))
+            && m_model.find(*payer.node))
             payer.owner = payer.node;
     }
     if (all.place == Companions::Place::RecordedLast)

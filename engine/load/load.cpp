@@ -86,7 +86,7 @@ std::vector<Costs::Delegate> delegatesOf(const Companions& all, const Links& lin
 void addEstimates(Timeline& timeline)
 {
     const bool hasTimes = std::ranges::count(timeline.metrics, "Time", &Metric::name) > 0;
-    if (!hasTimes && timeline.initial.source->format != "pte")
+    if (!hasTimes && (timeline.isComparison || !timeline.initial.source->holdsInstructions))
         std::ranges::move(estimatesOf(timeline.isComparison ? timeline.model() : timeline.initial),
                           std::back_inserter(timeline.metrics));
 }

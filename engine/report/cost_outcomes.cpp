@@ -84,9 +84,10 @@ std::string outcomesText(const std::vector<Outcome>& outcomes)
                    : each.unit == Metric::Unit::Count ? fmt::format("{:.0f}", *value)
                                                       : Metric{.unit = each.unit}.text(*value);
         };
-        const bool hasRatio =
-            each.unit != Metric::Unit::Count && each.before > 0 && each.after && each.after != each.before;
-        const std::string change = hasRatio ? fmt::format("{:+.1f}% ", 100 * (*each.after / *each.before - 1)) : "";
+        const double percent = each.unit != Metric::Unit::Count && each.before > 0 && each.after
+                                   ? 100 * (*each.after / *each.before - 1)
+                                   : 0;
+        const std::string change = std::abs(percent) >= 0.05 ? fmt::format("{:+.1f}% ", percent) : "";
         text += trimmed(fmt::format("{:16} {:>11} {:>11}  {}{}", each.label, cell(each.before), cell(each.after),
                                     change, each.remark));
         text += '\n';

@@ -72,7 +72,7 @@ void sortByUrgency(std::vector<Diagnosis>& findings)
 /// A backend's own operators are no business of the rules, and a profile or a data file has no program.
 bool escapesRules(const Source& source)
 {
-    return source.format == "etdump" || source.format == "ptd" || source.format == "delegate" || source.isPartition();
+    return source.isFragment || source.isPartition();
 }
 
 } // namespace
@@ -103,10 +103,9 @@ void mergeFindings(Explanation& explanation, std::vector<Diagnosis> others)
 
 bool showsOutcome(const Timeline& timeline)
 {
-    const Source& source = *timeline.initial.source;
     if (timeline.isComparison)
-        return timeline.modelPass || timeline.loweredPass || (timeline.costs && source.format == "etrecord");
-    return timeline.costs || source.holdsInstructions
+        return timeline.modelPass || timeline.loweredPass;
+    return timeline.costs || timeline.initial.source->holdsInstructions
            || std::ranges::any_of(timeline.initial.nodes,
                                   [](const NodePtr& node) { return node && node->isDelegate(); });
 }

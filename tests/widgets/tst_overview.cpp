@@ -92,6 +92,25 @@ private Q_SLOTS:
         QCOMPARE(labelOf(window, "linear"), name);
     }
 
+    void aProgramWithItsRecordColoursTheModelAndTakesADroppedProfile()
+    {
+        const QString stem = sourcePath("tests/data/programs/xnnpack").c_str();
+        Window window;
+        window.document.open({stem + ".pte", stem + ".etrecord"});
+        window.settle();
+        QVERIFY(!window.find("Overview").visibleRegion().isEmpty());
+        QCOMPARE(labelOf(window, "linear"), "P1");
+        QCOMPARE(labelOf(window, "layer_norm"), "CPU");
+        VERIFY_CONTAINS(window.textOf("Overview"), "Preview replace-matmul");
+
+        window.drop(sourcePath("tests/data/programs/xnnpack.etdp"));
+        VERIFY_CONTAINS(window.textOf("Overview"), "for a run");
+        window.clickText("Overview", "for a run");
+        QCOMPARE(labelOf(window, "arange"), "15.3 µs");
+        window.clickText("Overview", "of memory");
+        QCOMPARE(labelOf(window, "x"), "192 bytes");
+    }
+
     void aPredictionSaysThatItHidesRealVerdicts()
     {
         Window window(onTheCpu, {});

@@ -130,8 +130,8 @@ void GraphPanes::updateCaptions()
     const Document& document = m_session.document();
     const QString after = comparison.hasEdits()                          ? tr("After")
                           : document.isInside() && !document.isPreview() ? tr("Inside the partition")
-                          : timeline.modelPass && comparison.range().to == timeline.modelPosition ? tr("Your model")
-                                                                                                  : tr("Graph");
+                          : timeline.showsModelAt(comparison.range().to) ? tr("Your model")
+                                                                         : tr("Graph");
     m_panes[0].caption->setText("<b>" + tr("Before") + "</b>" + size(Side::Before)
                                 + marks(Mark::Removed, tr("removed")));
     m_panes[1].caption->setText("<b>" + after + "</b>" + size(Side::After) + marks(Mark::Added, tr("added"))

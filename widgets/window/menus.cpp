@@ -78,8 +78,7 @@ void Menus::refresh()
     const std::size_t count = m_session.stepCount();
     if (count == 0)
         m_stepLabel->setText(tr("No steps"));
-    else if (from == to && m_session.scene() && m_session.timeline().modelPass
-             && to == m_session.timeline().modelPosition)
+    else if (from == to && m_session.scene() && m_session.timeline().showsModelAt(to))
         m_stepLabel->setText(tr("Your model"));
     else if (to - from > 1)
         m_stepLabel->setText(tr("Steps %1–%2 of %3").arg(from + 1).arg(to).arg(count));

@@ -143,6 +143,7 @@ bool readEtRecord(const ZipArchive& archive, const std::filesystem::path& path, 
             Stage stage{graph.stage, withBackendNames(readProgram(source, options.progress))};
             source->path = std::filesystem::absolute(path);
             source->format = "etrecord";
+            source->holdsLowering = true;
             source->producer = "ExecuTorch"; // its own copy of the schema does not name PyTorch's version
             source->models.assign(methods.begin(), methods.end());
             source->model = method;

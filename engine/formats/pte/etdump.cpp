@@ -198,6 +198,7 @@ Program readProfile(const std::string& bytes, const std::filesystem::path& path,
     const auto source = std::make_shared<Source>();
     source->path = std::filesystem::absolute(path);
     source->format = "etdump";
+    source->isFragment = true;
     source->producer = "ExecuTorch, format ED00";
     const std::size_t start =
         bytes.size() > 8 && bytes.compare(4, 3, "ED0") == 0 ? 0 : 4; // the runtime writes its size first

@@ -110,6 +110,7 @@ Program readData(const Bytes& file, const std::filesystem::path& path)
     const auto source = std::make_shared<Source>();
     source->path = std::filesystem::absolute(path);
     source->format = "ptd";
+    source->isFragment = true;
     source->producer = "ExecuTorch, format FT01";
     source->file = file;
     // The header sits inside the FlatBuffer, whose offsets count from the start of the file.

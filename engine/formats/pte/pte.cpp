@@ -101,6 +101,7 @@ Program Source::readInside(NodeId call, const std::string& name) const
     const auto own = std::make_shared<passlens::Source>();
     own->path = path;
     own->format = "delegate";
+    own->isFragment = true;
     own->producer = fmt::format("{} in {}: {}", name, model, delegate.title());
     Program program = inside->program;
     program.source = own;
