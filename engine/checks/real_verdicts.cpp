@@ -58,9 +58,10 @@ Delegation callsOf(const Program& program)
             delegation.partitions.resize(std::max<std::size_t>(delegation.partitions.size(), count));
             Partition& partition = delegation.partitions[count - 1];
             partition.call = id;
-            if (const std::optional<GraphId> body = bodyOf(program, node))
+            if (const std::optional<GraphId> body = bodyOf(program, node)) {
                 partition.nodes = program.executionOrder(*body);
-            std::erase_if(partition.nodes, [&](NodeId each) { return !program.node(each).isCall(); });
+                std::erase_if(partition.nodes, [&](NodeId each) { return !program.node(each).isCall(); });
+            }
         } else if (node.calls(getItemTarget) && !verdict.inputs.empty()) {
             verdict.partition = delegation.verdicts[verdict.inputs.front()].partition;
         }

@@ -79,6 +79,8 @@ Effects effectsOf(const GraphAccess& graphs, const Node& node)
         effects.shared = first;
     else if (name == "operator.setitem")
         effects.written = first;
+    else if (name.starts_with("passlens.")) // the operators of our own Python package write and share nothing
+        return effects;
     else if (node.op != Node::Op::CallFunction || node.target.starts_with('#')
              || (node.target.starts_with("torch.ops.") && kernelOf(name) == Kernel::None))
         effects = {operands, operands, false, true};

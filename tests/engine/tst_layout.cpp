@@ -147,7 +147,7 @@ private Q_SLOTS:
         QTest::newRow("operator") << "aten.slice" << "slice_1 slice_2";
         QTest::newRow("dtype and shape") << "Float32 [6, 8]" << "outer";
         QTest::newRow("module") << "linear q" << "linear";
-        QTest::newRow("either side") << "arange" << "arange arange_1 arange_start_step";
+        QTest::newRow("either side") << "arange" << "arange arange_start_step arange_1";
         QTest::newRow("fx error") << "While executing %cat_1 : [num_users=1] = "
                                      "call_function[target=torch.ops.aten.cat.default](args = ([%neg, %slice_2], -1)"
                                   << "cat_1 neg slice_2";

@@ -49,7 +49,7 @@ def test_command_line_does_the_main_job(usr, user, tmp_path):
 def test_window_opens_its_own_sample(user, tmp_path):
     user("passlens", "--screenshot", "window.png")
     assert (tmp_path / "window.png").stat().st_size > 30_000
-    assert list(tmp_path.glob(".cache/**/point-cloud.pt2"))
+    assert list(tmp_path.glob(".cache/**/on-the-cpu.passlens"))
 
 
 def test_desktop_entry_and_appstream(usr, user):

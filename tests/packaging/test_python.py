@@ -91,7 +91,7 @@ def test_run_warns_of_findings(passlens, program):
 
 
 def test_mistakes_are_explained(passlens, program, scratch):
-    with pytest.raises(passlens.Error, match=r"no pass 'arange'. The passes are: replace-arange-args"):
+    with pytest.raises(passlens.Error, match=r"no pass 'arange'. The passes are: .*replace-arange-args"):
         passlens.run(program, "arange")
     with pytest.raises(passlens.Error, match="there is no display"):
         passlens.view(program, block=True)

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 ARANGE = ("--passes", "replace-arange-args")
+ENN_DEFAULTS = {"perf_mode": "DEFAULT", "weight_sharing_flag": "WEIGHT_SHARING_NONE"}
 
 
 def test_info(call, rotary):
@@ -33,7 +34,7 @@ def test_info_lists_what_print_takes(call):
     (first, _) = json.loads(call("info", programs / "enn-E9955.pte", "--json").stdout)["methods"]["forward"][
         "delegates"
     ]
-    assert first["decoded_specs"] == {"enn_compile_options": {"chipset": "E9955"}}
+    assert first["decoded_specs"] == {"enn_compile_options": {"chipset": "E9955", **ENN_DEFAULTS}}
     assert first["specs"] == {
         "enn_compile_options": (ROOT / "tests/data/specs/E9955.eeto").read_bytes().hex()
     }
@@ -98,9 +99,13 @@ def test_spec(call, tmp_path):
     assert "E9955" in call("spec", "encode", "--chipset", "E9945", "-o", out, code=2).stderr
     assert out.read_bytes() == (ROOT / "tests/data/specs/E9965.eeto").read_bytes()
     report = json.loads(call("spec", "decode", out, "--json").stdout)
-    assert report == {"key": "enn_compile_options", "options": {"chipset": "E9965"}, "warnings": []}
+    assert report == {
+        "key": "enn_compile_options",
+        "options": {"chipset": "E9965", **ENN_DEFAULTS},
+        "warnings": [],
+    }
 
     call("spec", "encode", "--chipset", "E9965", "--set", "chipset=9975", "-o", out)
     decoded = call("spec", "decode", out, "--json")
-    assert json.loads(decoded.stdout)["options"] == {"chipset": 9975}
+    assert json.loads(decoded.stdout)["options"] == {"chipset": 9975, **ENN_DEFAULTS}
     assert "9975 is unknown" in decoded.stderr

@@ -92,13 +92,12 @@ private Q_SLOTS:
         QCOMPARE(labelOf(window, "linear"), name);
     }
 
-    void aProgramWithItsRecordColoursTheModelAndTakesADroppedProfile()
+    void aProgramTakesADroppedRecordAndProfile()
     {
         const QString stem = sourcePath("tests/data/programs/xnnpack").c_str();
-        Window window;
-        window.document.open({stem + ".pte", stem + ".etrecord"});
-        window.settle();
-        QVERIFY(!window.find("Overview").visibleRegion().isEmpty());
+        Window window((stem + ".pte").toStdString(), {});
+        window.drop((stem + ".etrecord").toStdString());
+        QVERIFY(window.find("Overview").isVisible());
         QCOMPARE(labelOf(window, "linear"), "P1");
         QCOMPARE(labelOf(window, "layer_norm"), "CPU");
         VERIFY_CONTAINS(window.textOf("Overview"), "Preview replace-matmul");

@@ -53,6 +53,14 @@ void Document::open(const QStringList& paths, const std::optional<Pipeline>& pip
     load(request);
 }
 
+bool Document::lacks(FileKind kind) const
+{
+    if (!m_loaded)
+        return false;
+    const bool isBareProgram = m_loaded->initial.source->holdsInstructions && !m_loaded->isComparison;
+    return kind == FileKind::Profile || kind == FileKind::Data || (kind == FileKind::EtRecord && isBareProgram);
+}
+
 void Document::addCompanion(const QString& path)
 {
     QStringList all = paths();

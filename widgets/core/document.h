@@ -24,7 +24,9 @@ public:
     /// Without a pipeline, the present one runs on the new file too.
     /// Two files are compared.
     void open(const QStringList& paths, const std::optional<Pipeline>& pipeline = {}, const std::string& model = {});
-    /// Adds an ETDump or a data file to the model that is open. Throws Error if it cannot be read.
+    /// Whether a file of that kind tells more about the open model, and is not opened in its place.
+    bool lacks(FileKind kind) const;
+    /// Adds such a file to the model that is open. Throws Error if it cannot be read.
     void addCompanion(const QString& path);
     /// What an ETDump's clock counts, such as "us" or "400MHz". Throws Error for anything else.
     void setTimeUnit(std::string_view unit);

@@ -164,8 +164,7 @@ void MainWindow::open(const QString& path)
         return openSpec(path);
     attempt([&] {
         const FileKind kind = QFileInfo(path).isFile() ? kindOfFile(toPath(path)) : FileKind::Other;
-        const bool addsToModel = m_document.outline() && (kind == FileKind::Profile || kind == FileKind::Data);
-        addsToModel ? m_document.addCompanion(path) : m_document.open({path});
+        m_document.lacks(kind) ? m_document.addCompanion(path) : m_document.open({path});
     });
 }
 

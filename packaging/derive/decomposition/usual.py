@@ -61,7 +61,7 @@ def products() -> Calls:
                 yield torch.ones(*batch, columns, rows).mT.requires_grad_(trains)
 
     yield from (partial(aten.matmul, a, b) for a in operands(3, 4) for b in operands(4, 5))
-    for rank, bias in itertools.product((2, 3, 4), (None, torch.ones(5))):
+    for rank, bias in itertools.product((2, 3, 4, 5), (None, torch.ones(5))):
         yield partial(aten.linear, torch.ones(*[2] * (rank - 1), 4), torch.ones(5, 4), bias)
     equations = "bij,bjk->bik ij,jk->ik bhid,bhjd->bhij i,j->ij bij,jk->bik ij->ji ij->i ij,jk->k"
     for equation in equations.split():

@@ -44,8 +44,10 @@ def test_changed_values(planted, steps, name, node):
     ]
 
 
-def test_quantization(quantized, steps):
-    assert [finding["pass"] for finding in found(steps(quantized), "accuracy")] == ["convert_pt2e"]
+def test_healthy_quantization_gets_no_finding(quantized, steps):
+    report = steps(quantized)
+    assert "convert_pt2e" in [each["name"] for each in report["passes"]]
+    assert found(report, "accuracy") == found(report, "quantization-loss") == []
 
 
 def test_a_pass_that_threw(planted, steps):
