@@ -105,7 +105,7 @@ private Q_SLOTS:
         window.drop(sourcePath("tests/data/programs/xnnpack.etdp"));
         VERIFY_CONTAINS(window.textOf("Overview"), "for a run");
         window.clickText("Overview", "for a run");
-        QCOMPARE(labelOf(window, "arange"), "15.3 µs");
+        QCOMPARE(labelOf(window, "layer_norm"), "8.3 µs");
         window.clickText("Overview", "of memory");
         QCOMPARE(labelOf(window, "x"), "192 bytes");
     }

@@ -2,6 +2,8 @@
 
 #include <QHeaderView>
 
+#include <numeric>
+
 namespace passlens {
 
 class Table::Model : public QAbstractTableModel {
@@ -68,15 +70,33 @@ void Table::setRowCount(int rows, const std::vector<std::string>& headings)
 {
     m_model->setRows(rows, headings);
     horizontalHeader()->setHidden(headings.empty());
+    m_wantedWidths.clear();
     for (int column = 0; column < std::ssize(headings); ++column) {
-        constexpr int widestColumn = 26;
         const int heading = fontMetrics().horizontalAdvance(QString::fromStdString(headings[column])) + 12;
-        const int cells = sizeHintForColumn(column) + 8;
-        setColumnWidth(column,
-                       std::max(heading, column + 1 == std::ssize(headings)
-                                             ? cells
-                                             : std::min(cells, widestColumn * fontMetrics().averageCharWidth())));
+        m_wantedWidths.push_back(std::max(heading, sizeHintForColumn(column) + 8));
     }
+    shareWidth();
+}
+
+void Table::resizeEvent(QResizeEvent* event)
+{
+    QTableView::resizeEvent(event);
+    shareWidth();
+}
+
+void Table::shareWidth()
+{
+    constexpr int columnsInView = 4;
+    const int count = std::min<int>(columnsInView, std::ssize(m_wantedWidths));
+    const auto widthWith = [&](int limit) {
+        return std::accumulate(m_wantedWidths.begin(), m_wantedWidths.begin() + count, 0,
+                               [&](int sum, int wanted) { return sum + std::min(wanted, limit); });
+    };
+    int limit = viewport()->width();
+    while (limit > 12 * fontMetrics().averageCharWidth() && widthWith(limit) > viewport()->width())
+        --limit;
+    for (int column = 0; column < std::ssize(m_wantedWidths); ++column)
+        setColumnWidth(column, column < count ? std::min(m_wantedWidths[column], limit) : m_wantedWidths[column]);
 }
 
 void Table::fitColumns(std::initializer_list<int> columns)

@@ -20,9 +20,16 @@ public:
     /// Also sets the rows' height from the font.
     void setRowFont(const QFont& font, int padding);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
+    /// Narrows the widest columns until the first few are all in view.
+    void shareWidth();
+
     class Model;
     Model* m_model;
+    std::vector<int> m_wantedWidths; ///< of the columns that have headings
 };
 
 } // namespace passlens

@@ -99,6 +99,7 @@ LensPanel::LensPanel(Session& session, Checker& checker)
                               static_cast<Ranking::By>(m_by->currentIndex()));
         });
     }
+    m_table->setTextElideMode(Qt::ElideMiddle); // a name ends in its number, and a source line too
     QHeaderView* header = m_table->horizontalHeader();
     header->setSortIndicator(-1, Qt::DescendingOrder);
     header->setSortIndicatorShown(true);

@@ -97,7 +97,7 @@ private:
     void showLens()
     {
         m_lens->show();
-        m_window.resizeDocks({m_lens, m_node}, {450, 550}, Qt::Vertical);
+        m_window.resizeDocks({m_lens, m_node}, {520, 480}, Qt::Vertical);
         m_window.resizeDocks({m_lens}, {std::clamp(m_window.width() / 5, 345, 460)}, Qt::Horizontal);
     }
 

@@ -1,9 +1,9 @@
 // Every search measures all pairs of points, sets the distance of the pairs that must not be found to infinity,
 // and takes the smallest in each row.
 
-#include "engine/passes/builder/functions.h"
 #include "engine/gnn/padding/marks.h"
 #include "engine/gnn/substitute/replacements.h"
+#include "engine/passes/builder/functions.h"
 #include "engine/support/error.h"
 
 #include <algorithm>

@@ -56,7 +56,8 @@ bool CallSite::isDequantize() const
 bool CallSite::isParametrization() const
 {
     const Module* owner = node().origin.owner();
-    return is({"_weight_norm"}) || (node().isCall() && owner && owner->path.find("parametrizations.") != std::string::npos);
+    return is({"_weight_norm"})
+           || (node().isCall() && owner && owner->path.find("parametrizations.") != std::string::npos);
 }
 
 std::optional<std::vector<int>> CallSite::permutation() const

@@ -28,7 +28,7 @@ public:
     std::string_view operatorWord() const { return m_word; }
     bool isInPlace() const { return m_isInPlace; }
     bool isCast() const { return is({"to", "type_as", "_to_copy"}); }
- bool isQuantize() const;
+    bool isQuantize() const;
     bool isDequantize() const;
     /// Whether it computes a weight from others in each run, as weight_norm does.
     bool isParametrization() const;

@@ -32,7 +32,8 @@ std::optional<Sizes> sizesIfDelayed(const CallSite& reader, const CallSite& expa
 /// Whether a reader gives the same result from a tensor of sizes `small` in place of `expanded`.
 bool broadcastsItself(const CallSite& reader, const CallSite& expanded, const Sizes& small, bool isDelayed)
 {
-    if (!reader.is({"add", "sub", "mul", "div", "true_divide", "maximum", "minimum", "where.self", "masked_fill", "eq", "ne", "lt", "le", "gt", "ge"}))
+    if (!reader.is({"add", "sub", "mul", "div", "true_divide", "maximum", "minimum", "where.self", "masked_fill", "eq",
+                    "ne", "lt", "le", "gt", "ge"}))
         return false;
     bool isSame = !(reader.isInPlace() || reader.is({"masked_fill"})) || reader.tensor().id() != expanded.id();
     Sizes sizes;
@@ -47,7 +48,8 @@ bool broadcastsItself(const CallSite& reader, const CallSite& expanded, const Si
     return isSame && sizes == reader.sizes();
 }
 
-/// Adds the calls that can run on the small tensor to `delayed`, each after its input. False if a reader needs all elements.
+/// Adds the calls that can run on the small tensor to `delayed`, each after its input. False if a reader needs all
+/// elements.
 bool findDelayed(const CallSite& expanded, const Sizes& small, std::vector<std::pair<NodeId, Sizes>>& delayed)
 {
     constexpr std::size_t mostDelayed = 8;
@@ -70,7 +72,8 @@ std::optional<Respelling> matchExpand(const CallSite& call)
     const CallSite source = call.tensor();
     const Sizes& small = source.sizes();
     const auto spreads = [](const Size& from, const Size& to) { return from == Size{1} || from == to; };
-    if (small == call.sizes() || small.size() > call.sizes().size() || !std::equal(small.rbegin(), small.rend(), call.sizes().rbegin(), spreads))
+    if (small == call.sizes() || small.size() > call.sizes().size()
+        || !std::equal(small.rbegin(), small.rend(), call.sizes().rbegin(), spreads))
         return std::nullopt;
     std::vector<std::pair<NodeId, Sizes>> delayed;
     if (!findDelayed(call, small, delayed))
@@ -78,8 +81,9 @@ std::optional<Respelling> matchExpand(const CallSite& call)
     if (call.is({"repeat"}) && call.surroundings().isWritten(source.id()))
         throw Error("{} changes in place", source.name());
 
-    Respelling respelling{fmt::format("{} is not needed, since its readers broadcast {} themselves.", call.name(), source.name()),
-                          [source](Builder& builder) { return builder.operand(source.id()); }};
+    Respelling respelling{
+        fmt::format("{} is not needed, since its readers broadcast {} themselves.", call.name(), source.name()),
+        [source](Builder& builder) { return builder.operand(source.id()); }};
     for (const auto& [id, sizes] : delayed) {
         Value value = call.at(id).value();
         value.shape = sizes;

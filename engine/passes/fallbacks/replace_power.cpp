@@ -34,8 +34,11 @@ std::optional<Respelling> matchExponential(const CallSite& call)
     const double base = call.number("0self", 0);
     if (!(base > 0 && base != 1 && std::isfinite(base)))
         throw Error("its base is {}, and the rewrite needs a positive number other than 1", base);
-    return Respelling{fmt::format("{} raises {} to a tensor, which XNNPACK refuses. It takes the same as exp.", call.name(), base),
-                      [=](Builder& builder) { return (builder.operand(call.tensor("1exponent").id()) * std::log(base)).mapped("exp.default"); }};
+    return Respelling{
+        fmt::format("{} raises {} to a tensor, which XNNPACK refuses. It takes the same as exp.", call.name(), base),
+        [=](Builder& builder) {
+            return (builder.operand(call.tensor("1exponent").id()) * std::log(base)).mapped("exp.default");
+        }};
 }
 
 std::optional<Respelling> matchPower(const CallSite& call)

@@ -46,8 +46,8 @@ void respell(Rewriter& rewriter, const CallSite& call, Respelling respelling)
     }
     rewriter.replaceUses(call.id(), result);
     eraseReplaced(rewriter, call.id());
- for (auto& [id, value] : respelling.newValues)
- rewriter.setValue(id, std::move(value));
+    for (auto& [id, value] : respelling.newValues)
+        rewriter.setValue(id, std::move(value));
     if (respelling.finding) {
         respelling.finding->node = result;
         rewriter.report(std::move(*respelling.finding));

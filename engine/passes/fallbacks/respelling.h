@@ -15,7 +15,7 @@ struct Respelling {
     std::vector<NodeId> absorbed; ///< earlier calls that the formula no longer reads
     std::string remainder; ///< an operator that stays on the CPU all the same: "aten.sum.dim_IntList"
     std::optional<Finding> finding; ///< what the rewrite assumes
- std::vector<std::pair<NodeId, ValuePtr>> newValues; ///< of later calls whose shapes change with it
+    std::vector<std::pair<NodeId, ValuePtr>> newValues; ///< of later calls whose shapes change with it
 };
 
 /// Nothing if the call is not the pass's pattern. Throws Error, with a reason that follows "since", if it is the
