@@ -147,8 +147,11 @@ int runCheck(const CheckRequest& request)
     const CheckOptions options = request.checkOptions();
     const std::array severities{Severity::Note, Severity::Warning, Severity::Error};
     const auto* least = std::ranges::find(severities, request.failOn, severityName);
-    if (least == severities.end())
-        throw Error("--fail-on should be error, warning or note");
+    if (least == severities.end() && request.failOn != "wrong-values")
+        throw Error("--fail-on should be error, wrong-values, warning or note");
+    const auto fails = [&](const Finding& each) {
+        return least == severities.end() ? meansWrongValues(each) : each.severity >= *least;
+    };
     const TimelinePtr& loaded = options.target ? request.load() : request.loadTogether();
     const Timeline& timeline = *loaded;
     CheckResult result = aboutFile(request.file, [&] {
@@ -164,7 +167,7 @@ int runCheck(const CheckRequest& request)
     std::vector<std::string> over = excesses(request, timeline, result);
     for (const Diagnosis& each :
          options.target ? std::vector<Diagnosis>() : request.findingsBeside(timeline, options)) {
-        if (each.finding.severity >= *least)
+        if (fails(each.finding))
             over.push_back(fmt::format("in the track '{}': {}: {} [{}]", each.finding.track, each.source,
                                        each.finding.message, each.finding.rule));
     }
@@ -172,8 +175,7 @@ int runCheck(const CheckRequest& request)
     request.json ? printJson(checkJson(timeline, options, result)) : printCheck(timeline, result, request.showsAll);
     for (const std::string& excess : over)
         complain(request.file + ": " + excess);
-    return !over.empty()
-           || std::ranges::any_of(result.findings, [&](const Finding& each) { return each.severity >= *least; });
+    return !over.empty() || std::ranges::any_of(result.findings, fails);
 }
 
 } // namespace
@@ -183,7 +185,7 @@ Usage checkCommand()
     static CheckRequest given;
     const Usage::Options own = {
         {{"--fail-on"},
-         "error|warning|note",
+         "error|wrong-values|warning|note",
          "The least finding that gives exit code 1; error by default",
          &given.failOn},
         {{"--max-partitions"}, "N", "Give exit code 1 for more partitions than this", &given.maxPartitions},

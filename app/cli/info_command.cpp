@@ -74,8 +74,9 @@ void printInfo(const Program& program, const Summary& summary)
 {
     say(fmt::format("Format    {} ({})", program.source->format, program.source->producer));
     for (const auto& [label, text, depth] : program.source->facts({}))
-        say(depth == 0 ? fmt::format("{:10}{}", label, text)
-                       : std::string(2UL * depth, ' ') + label + (label.empty() || text.empty() ? "" : " = ") + text);
+        say(depth == 0
+                ? fmt::format("{:10}{}", label, text)
+                : fmt::format("{:{}}{}{}{}", "", 2 * depth, label, label.empty() || text.empty() ? "" : " = ", text));
     if (program.source->models.size() > 1)
         say(fmt::format("Models    {} (this is {}; choose another with --model)", joined(program.source->models),
                         program.source->model));

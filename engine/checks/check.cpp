@@ -119,7 +119,9 @@ CheckResult check(const Timeline& timeline, const CheckOptions& options, const P
         return report(program, predictionFor(program, options, progress), options, effortIn(timeline, program));
     if (timeline.loweredPass && !real->partitions.empty()) {
         const Program model = timeline.model();
-        offerCures(*real, model, real->partitions.front().backend, counterparts(timeline, model));
+        const std::vector<std::optional<NodeId>> modelNodes = counterparts(timeline, model);
+        markConstantCalls(*real, model, modelNodes);
+        offerCures(*real, model, real->partitions.front().backend, modelNodes);
     }
     return report(program, std::move(*real), options, effortIn(timeline, program));
 }

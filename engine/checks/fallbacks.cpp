@@ -159,9 +159,10 @@ std::string CpuOperator::gain() const
     const std::size_t saved = std::max(cost, jointCost);
     if (saved == 0)
         return {};
+    const std::string what = refusals.size() > 1 ? fmt::format("all {} calls of this operator", count) : "it";
     if (cost == saved)
-        return fmt::format("Delegating it would save {}.", counted(saved, "partition"));
-    return fmt::format("Delegating it would save {}, {}.", counted(saved, "partition"),
+        return fmt::format("Delegating {} would save {}.", what, counted(saved, "partition"));
+    return fmt::format("Delegating {} would save {}, {}.", what, counted(saved, "partition"),
                        partners.empty()
                            ? "once the other operators at those places are delegated too"
                            : "but only together with "
@@ -184,7 +185,8 @@ std::string remedyFor(const Verdict& verdict)
     if (!verdict.remedyPass.empty())
         return verdict.remedy;
     if (!verdict.readsInput && !verdict.isNested)
-        return "That call depends on no input: compute it once, and keep it as a buffer.";
+        return "That call depends on no input. Compute it once and keep it as a buffer, or run ExecuTorch's "
+               "constant_prop_pass before you lower.";
     if (verdict.operatorName.starts_with("quantized_decomposed.")
         && verdict.operatorName.find("quantize_per") != std::string::npos)
         return "It converts between float and integers beside a partition. Delegate its neighbour or, at the model's "
@@ -208,6 +210,19 @@ std::string remedyFor(const Verdict& verdict)
             return std::string(remedy);
     }
     return "Write it with operators that the backend takes, or move it to the start or the end of the model.";
+}
+
+std::vector<RankedRefusal> rankedRefusals(const std::vector<CpuOperator>& cpu)
+{
+    std::vector<RankedRefusal> rows;
+    for (const CpuOperator& each : cpu) {
+        for (const CpuOperator::Refusal& refusal : each.refusals)
+            rows.push_back({&each, &refusal});
+    }
+    std::ranges::stable_sort(rows, std::greater(), [](const RankedRefusal& row) {
+        return std::pair(!row.owner->isFree, row.refusal->milliseconds.value_or(0));
+    });
+    return rows;
 }
 
 std::vector<CpuOperator> rankedCpuOperators(const Delegation& delegation, const Effort& effort)

@@ -45,6 +45,13 @@ struct CpuOperator {
 /// The slowest first where times are known. Otherwise those that save the most partitions, and then the largest.
 std::vector<CpuOperator> rankedCpuOperators(const Delegation& delegation, const Effort& effort);
 
+struct RankedRefusal {
+    const CpuOperator* owner = nullptr;
+    const CpuOperator::Refusal* refusal = nullptr;
+};
+/// The refusals of all operators: the slowest first where times are known, and otherwise in the operators' order.
+std::vector<RankedRefusal> rankedRefusals(const std::vector<CpuOperator>& cpu);
+
 /// A partitioner's reason with a full stop.
 std::string asSentence(std::string_view reason);
 /// What the user can do about a call on the CPU.

@@ -138,6 +138,18 @@ std::optional<Delegation> builtDelegation(const Program& program)
     return withoutReasons(callsOf(program));
 }
 
+void markConstantCalls(Delegation& delegation, const Program& model,
+                       const std::vector<std::optional<NodeId>>& modelNodes)
+{
+    std::vector<bool> isConstant(model.nodes.size());
+    for (const Verdict& verdict : callsOf(model).verdicts)
+        isConstant[indexOf(verdict.node)] = !verdict.readsInput;
+    for (Verdict& verdict : delegation.verdicts) {
+        if (const std::optional<NodeId> node = modelNodes[indexOf(verdict.node)]; node && isConstant[indexOf(*node)])
+            verdict.readsInput = false;
+    }
+}
+
 Program loweredProgram(const Timeline& timeline)
 {
     return timeline.loweredPass ? timeline.after(*timeline.loweredPass) : timeline.last();

@@ -16,4 +16,9 @@ std::optional<Delegation> realDelegation(const Timeline& timeline, const Program
 /// The same with the ranking and the findings.
 std::optional<CheckResult> verdictsOf(const Timeline& timeline);
 
+/// Clears Verdict::readsInput for the calls that come from a constant call of `model`. A lowered graph cannot tell
+/// that of a call below a delegate. `modelNodes` leads from the verdicts' nodes to those of `model`.
+void markConstantCalls(Delegation& delegation, const Program& model,
+                       const std::vector<std::optional<NodeId>>& modelNodes);
+
 } // namespace passlens

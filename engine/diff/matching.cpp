@@ -6,7 +6,9 @@
 // 2. Where those run out, a pass has changed something. A short search through the unmatched nodes on both sides
 //    scores the pairs near the edge of what is matched. The best pair of all is taken, and step 1 runs again from it.
 //    A pair waits the longer the more rivals it has, since a sure step from elsewhere usually settles it.
-// 3. Nodes that nothing leads to, such as equal assertions, are paired in order.
+// 3. A node that is left is paired with one of the same name, operator and recorded origin. That finds a chain of
+//    calls on constants after a pass that changed the arguments of each.
+// 4. Nodes that nothing leads to, such as equal assertions, are paired in order.
 
 #include "engine/diff/matching.h"
 
@@ -39,6 +41,7 @@ public:
                 m_ready[m_b.prints[b].signature].b.push_back(b);
         }
         grow();
+        pairNamesakes();
         for (const Graph& graph : before.graphs) {
             for (const NodeId id : graph.nodes)
                 pairLeftover(indexOf(id));
@@ -122,6 +125,27 @@ private:
                 return;
             match(m_candidates.top().a, m_candidates.top().b);
         }
+    }
+
+    void pairNamesakes()
+    {
+        const auto keyOf = [](const Half& half, Vertex vertex) -> std::uint64_t {
+            const Fingerprint& print = half.prints[vertex];
+            return print.node && print.origin != 0 && half.isFree(vertex)
+                       ? hashedText(hashed(print.label, print.origin), print.node->name)
+                       : 0;
+        };
+        std::unordered_map<std::uint64_t, Vertex> later;
+        for (Vertex b = 0; b < m_b.prints.size(); ++b)
+            later.emplace(keyOf(m_b, b), b);
+        later.erase(0);
+        for (Vertex a = 0; !later.empty() && a < m_a.prints.size(); ++a) {
+            const auto found = later.find(keyOf(m_a, a));
+            if (found != later.end()
+                && m_a.prints[a].node->value->text() == m_b.prints[found->second].node->value->text())
+                match(a, found->second);
+        }
+        grow();
     }
 
     void pairLeftover(Vertex a)

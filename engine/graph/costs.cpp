@@ -1,5 +1,7 @@
 #include "engine/graph/costs.h"
 
+#include "engine/graph/timeline.h"
+
 #include <algorithm>
 
 namespace passlens {
@@ -49,6 +51,11 @@ std::uint64_t byteCount(const Value& value, std::int64_t unknown)
     for (const ValuePtr& item : value.items)
         bytes += byteCount(*item, unknown);
     return bytes;
+}
+
+bool isAboutBytes(const Finding& finding)
+{
+    return finding.rule == "memory-peak" || finding.rule == "duplicate-weight" || finding.rule == "unused-weight";
 }
 
 } // namespace passlens

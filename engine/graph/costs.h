@@ -103,6 +103,7 @@ struct FileSize {
         std::string file; ///< the name of the data file that holds it, or empty for the program's own file
         ValuePtr value = Value::none();
         Payer payer; ///< the call that reads it
+        bool isUnread = false; ///< no instruction of any method reads this weight
     };
 
     std::uint64_t bytes = 0;
@@ -113,6 +114,10 @@ struct FileSize {
 /// In the order of FileSize::Kind.
 inline constexpr std::string_view partKindNames[] = {"weight", "delegate weight", "delegate", "named data",
                                                      "code",   "test data",       "padding"};
+
+struct Finding;
+/// Whether its rule is one of those on the memory plan and the file's size.
+bool isAboutBytes(const Finding& finding);
 
 /// The time, memory and size of a built program. Each is absent where the files say nothing about it.
 struct Costs {

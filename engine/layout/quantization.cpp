@@ -22,6 +22,14 @@ bool fusesBackwards(const Node& node)
            || node.calls(getItemTarget);
 }
 
+/// Whether its scale is computed in each run. An operator that reads such a tensor gives floats, by design.
+bool isDynamicDequantize(const Program& program, const Node& node)
+{
+    const NodeId* scale =
+        isDequantize(node) && node.arguments.size() > 1 ? node.arguments[1].value.get<NodeId>() : nullptr;
+    return scale && program.node(*scale).calls(getItemTarget);
+}
+
 /// The activations that only some quantizers annotate, since they take a table of values.
 bool needsTable(const Node& node)
 {
@@ -73,6 +81,7 @@ std::vector<bool> leftInFloat(const Program& program)
     const std::vector<std::vector<NodeId>> users = program.users();
     std::vector<bool> readsQuantized(program.nodes.size());
     std::vector<bool> endsQuantized(program.nodes.size());
+    std::vector<bool> isDynamic(program.nodes.size());
     for (const Graph& graph : program.graphs) {
         for (const NodeId id : graph.nodes) {
             const Node& node = program.node(id);
@@ -83,19 +92,22 @@ std::vector<bool> leftInFloat(const Program& program)
                 const bool isQuantized =
                     isDequantize(producer) || (fusesBackwards(node) && readsQuantized[indexOf(input)]);
                 any = any || isQuantized;
+                isDynamic[indexOf(id)] = isDynamic[indexOf(id)] || isDynamicDequantize(program, producer);
                 all = all && (isQuantized || producer.isWeight() || !isFloat(*producer.value));
             });
             readsQuantized[indexOf(id)] = all && any;
         }
         for (auto id = graph.nodes.rbegin(); id != graph.nodes.rend(); ++id) {
             const Node& node = program.node(*id);
-            endsQuantized[indexOf(*id)] = std::ranges::all_of(users[indexOf(*id)], [&](NodeId user) {
-                return isQuantize(program.node(user))
-                       || (fusesBackwards(program.node(user)) && endsQuantized[indexOf(user)]);
-            });
+            endsQuantized[indexOf(*id)] =
+                isDynamic[indexOf(*id)] || std::ranges::all_of(users[indexOf(*id)], [&](NodeId user) {
+                    return isQuantize(program.node(user))
+                           || (fusesBackwards(program.node(user)) && endsQuantized[indexOf(user)]);
+                });
             result[indexOf(*id)] =
-                node.op == Node::Op::CallFunction && isFloat(*node.value) && !isDequantize(node)
-                && !node.isBookkeeping() && !node.isDelegate()
+                node.op == Node::Op::CallFunction && isFloat(*node.value)
+                && !node.operatorName().starts_with("quantized_decomposed.") && !node.isBookkeeping()
+                && !node.isDelegate()
                 && (node.origin.isUnquantized || !(readsQuantized[indexOf(*id)] && endsQuantized[indexOf(*id)]));
         }
     }

@@ -24,6 +24,9 @@ Storage storageOf(const Companions& all, const Links* links);
 /// `duplicate-weight`. Reads only weights of equal size, and of those only a few bytes unless these are equal too.
 std::vector<Finding> findDuplicateWeights(const Storage& storage, NodeId otherwise);
 
+/// `unused-weight`
+std::vector<Finding> findUnusedWeights(const Storage& storage, NodeId otherwise);
+
 /// "Operations" and "Bytes moved", from the shapes in a model. None if it has no shapes.
 std::vector<Metric> estimatesOf(const Program& model);
 

@@ -140,7 +140,7 @@ void requireSameHandles(const Companions& all)
         const auto call = std::ranges::lower_bound(calls, index, {}, &pte::Call::instruction);
         const bool exists = call != calls.end() && call->instruction == index;
         if (exists ? call->delegate.has_value() != known.isDelegate : known.isDelegate || listsKernels)
-            refuse(fmt::format("instruction {} calls a {} only in the first", index,
+            refuse(fmt::format("instruction {0} calls a {1} in the first file, and no {1} in the second", index,
                                known.isDelegate ? "delegate" : "kernel"));
         if (known.isDelegate && all.program && call->name != known.backend)
             refuse(fmt::format("instruction {} calls {} in the first, and {} in the second", index, known.backend,

@@ -166,6 +166,7 @@ Timeline loadModel(const std::vector<std::filesystem::path>& files, const OpenOp
     if (all.program || !all.data.empty()) {
         Storage storage = storageOf(all, links ? &*links : nullptr);
         std::ranges::move(findDuplicateWeights(storage, output), std::back_inserter(timeline.findings));
+        std::ranges::move(findUnusedWeights(storage, output), std::back_inserter(timeline.findings));
         costs->size = std::move(storage.size);
     }
     if (all.program && all.program->source != timeline.initial.source)
@@ -181,9 +182,7 @@ Timeline withPasses(const Timeline& timeline, const Pipeline& pipeline, const Pr
     Timeline result = pipeline.run(timeline.initial, progress);
     result.metrics = timeline.metrics;
     result.costs = timeline.costs;
-    std::ranges::copy_if(timeline.findings, std::back_inserter(result.findings), [](const Finding& finding) {
-        return finding.rule == "memory-peak" || finding.rule == "duplicate-weight";
-    });
+    std::ranges::copy_if(timeline.findings, std::back_inserter(result.findings), isAboutBytes);
     return result;
 }
 

@@ -64,6 +64,34 @@ private:
     std::map<std::uint64_t, std::uint64_t> m_taken; ///< from the start of a stretch to its end
 };
 
+/// By their bytes, the weights that nothing reads in the last graph that the files have.
+std::multimap<std::uint64_t, FileSize::Part> idleWeights(const Companions& all, const Links& links)
+{
+    const Program graph = all.place == Companions::Place::RecordedLast ? all.timeline.last() : links.model();
+    const std::vector<std::vector<NodeId>> users = graph.users();
+    std::multimap<std::uint64_t, FileSize::Part> weights;
+    for (const NodeId id : graph.graph().nodes) {
+        if (const Node& node = graph.node(id); node.isWeight() && users[indexOf(id)].empty())
+            weights.emplace(byteCount(*node.value),
+                            FileSize::Part{.name = node.attribute.empty() ? node.name : node.attribute,
+                                           .value = node.value,
+                                           .payer = {node.name, id}});
+    }
+    return weights;
+}
+
+FileSize::Part unreadPart(const std::multimap<std::uint64_t, FileSize::Part>& idle, std::uint64_t bytes)
+{
+    constexpr std::uint64_t mostPadding = 128;
+    const auto first = idle.lower_bound(bytes - std::min(bytes, mostPadding));
+    const auto end = idle.upper_bound(bytes);
+    FileSize::Part part =
+        first != end && std::next(first) == end ? first->second : FileSize::Part{"a weight that no instruction reads"};
+    part.kind = FileSize::Kind::Weight;
+    part.isUnread = true;
+    return part;
+}
+
 void claimProgram(const Companions& all, const Links& links, const std::vector<StoredWeight>& weights, Storage& storage)
 {
     using enum FileSize::Kind;
@@ -74,9 +102,10 @@ void claimProgram(const Companions& all, const Links& links, const std::vector<S
             stored.weight->key.empty() ? source.namedData.end() : source.namedData.find(stored.weight->key);
         ledger.claim(named == source.namedData.end() ? stored.weight->bytes : named->second, stored);
     }
+    const auto idle = idleWeights(all, links);
     for (const Bytes& constant : source.constants) {
         if (!ledger.isStartTaken(constant))
-            ledger.claim(constant, {"a weight that no instruction reads", Weight});
+            ledger.claim(constant, unreadPart(idle, constant.size()));
     }
     for (const auto& [key, bytes] : source.namedData)
         ledger.claim(bytes, {key, NamedData});

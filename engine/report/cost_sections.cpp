@@ -138,7 +138,7 @@ std::string timeText(const TimeCosts& time, PayerWriter& payers)
         text += costRow(millisecondsText(node.time.mean), time.shareOf(node.time.mean),
                         fmt::format("± {:9} {:8} {}", millisecondsText(node.time.deviation),
                                     part > 0.995   ? "CPU"
-                                    : part > 0.005 ? "both"
+                                    : part > 0.005 ? fmt::format("{:.0f}% CPU", 100 * part)
                                                    : "delegate",
                                     payers.text(node.payer, node.payer.name)));
         if (node.note.empty() || time.shareOf(node.time.mean) < 0.1)

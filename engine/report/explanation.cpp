@@ -22,19 +22,20 @@ constexpr std::string_view urgency[] = {
     // The program is slow or large.
     "not-delegated", "costs", "notes"};
 
+std::size_t placeOf(std::string_view name)
+{
+    return std::ranges::find(urgency, name) - urgency;
+}
+
 std::size_t urgencyOf(const Finding& finding)
 {
-    const auto placeOf = [](std::string_view name) -> std::size_t {
-        return std::ranges::find(urgency, name) - urgency;
-    };
-    if (finding.severity == Severity::Note)
+    if (isMinor(finding))
         return placeOf("notes");
     if (placeOf(finding.rule) < std::size(urgency))
         return placeOf(finding.rule);
     if (finding.severity == Severity::Error)
         return placeOf("errors");
-    const bool isCost =
-        finding.rule == "cpu-fallback" || finding.rule == "memory-peak" || finding.rule == "duplicate-weight";
+    const bool isCost = finding.rule == "cpu-fallback" || isAboutBytes(finding);
     return placeOf(isCost ? "costs" : "warnings");
 }
 
@@ -42,11 +43,9 @@ std::size_t urgencyOf(const Finding& finding)
 std::vector<Finding> ranked(const CheckResult& result)
 {
     std::map<NodeId, std::size_t> ranks;
-    for (const CpuOperator& each : result.cpu) {
-        for (const CpuOperator::Refusal& refusal : each.refusals) {
-            for (const NodeId node : refusal.nodes)
-                ranks.try_emplace(node, ranks.size());
-        }
+    for (const RankedRefusal& row : rankedRefusals(result.cpu)) {
+        for (const NodeId node : row.refusal->nodes)
+            ranks.try_emplace(node, ranks.size());
     }
     std::vector<Finding> findings = result.findings;
     std::ranges::stable_sort(findings, {}, [&](const Finding& each) {
@@ -76,6 +75,16 @@ bool escapesRules(const Source& source)
 }
 
 } // namespace
+
+bool isMinor(const Finding& finding)
+{
+    return finding.severity == Severity::Note && finding.rule != "quantization-loss";
+}
+
+bool meansWrongValues(const Finding& finding)
+{
+    return finding.severity != Severity::Note && urgencyOf(finding) < placeOf("warnings");
+}
 
 Diagnosis diagnosisOf(const Timeline& timeline, const Finding& finding, const Program* checked)
 {

@@ -13,6 +13,11 @@ struct Diagnosis {
     std::vector<NodeId> nodes; ///< of all of them
 };
 
+/// A note that comes last. One on quantization does not, since it says why the outputs are poor.
+bool isMinor(const Finding& finding);
+/// Whether it is a warning or an error that the model fails, or computes other values than it should.
+bool meansWrongValues(const Finding& finding);
+
 /// `checked` is the program that the rules saw, if the finding is theirs.
 Diagnosis diagnosisOf(const Timeline& timeline, const Finding& finding, const Program* checked = nullptr);
 

@@ -60,7 +60,7 @@ void addFindings(Page& page, const Explanation& explanation, bool isWhole)
     std::vector<const Diagnosis*> matter;
     std::size_t notes = 0;
     for (const Diagnosis& each : explanation.findings) {
-        if (each.finding.severity == Severity::Note && !isWhole)
+        if (isMinor(each.finding) && !isWhole)
             ++notes;
         else if (each.finding.rule != "cpu-fallback" || each.finding.severity == Severity::Error)
             matter.push_back(&each);
@@ -87,14 +87,29 @@ void addFindings(Page& page, const Explanation& explanation, bool isWhole)
         page.add(fmt::format("Give --all to see {}.", counted(more, count == matter.size() ? "note" : "more finding")));
 }
 
+/// "any.dim (2), clamp (32) and 3 more operators"
+std::string otherOperators(std::span<const RankedRefusal> rows)
+{
+    constexpr std::size_t mostNames = 10;
+    std::vector<const CpuOperator*> operators;
+    std::map<const CpuOperator*, std::size_t> calls;
+    for (const auto& [each, refusal] : rows) {
+        if (!calls.contains(each))
+            operators.push_back(each);
+        calls[each] += refusal->nodes.size();
+    }
+    const std::size_t named = std::min(operators.size(), mostNames);
+    return joined(std::span(operators).first(named), ", ",
+                  [&](const CpuOperator* each) {
+                      return fmt::format("{} ({})", elided(Node{.target = each->name}.shortOperatorName(), 60),
+                                         calls[each]);
+                  })
+           + (named < operators.size() ? " and " + counted(operators.size() - named, "more operator") : "");
+}
+
 void addFallbacks(Page& page, const CheckResult& result)
 {
-    std::vector<std::pair<const CpuOperator*, const CpuOperator::Refusal*>> rows;
-    for (const CpuOperator& each : result.cpu) {
-        for (const CpuOperator::Refusal& refusal : each.refusals)
-            rows.emplace_back(&each, &refusal);
-    }
-    std::ranges::stable_partition(rows, [](const auto& row) { return !row.first->isFree; });
+    const std::vector<RankedRefusal> rows = rankedRefusals(result.cpu);
     const bool hasTimes = result.cpu.front().milliseconds.has_value();
     const bool isRecorded =
         result.delegation.basis == Delegation::Basis::Recorded && !result.delegation.partitions.empty();
@@ -122,17 +137,8 @@ void addFallbacks(Page& page, const CheckResult& result)
                     + (std::exchange(lastRemedy, refusal->remedy) == refusal->remedy ? "as above." : refusal->remedy),
                 6);
     }
-    if (count < rows.size()) {
-        page.add("Also: "
-                     + elided(joined(std::span(rows).subspan(count), ", ",
-                                     [](const auto& row) {
-                                         return fmt::format("{} ({})", row.first->partitionerName(),
-                                                            row.second->nodes.size());
-                                     }),
-                              600)
-                     + ". Give --all to see their reasons.",
-                 2);
-    }
+    if (count < rows.size())
+        page.add(fmt::format("Also: {}. Give --all to see each.", otherOperators(std::span(rows).subspan(count))), 2);
 }
 
 void addAccuracy(Page& page, const Timeline& timeline, const Metric& loss)
@@ -219,6 +225,10 @@ std::string explanationText(const Timeline& timeline, const Explanation& explana
         run != timeline.passes.end() && !run->facts.note.empty())
         page.add(run->facts.note);
     addFindings(page, explanation, isWhole);
+    if (const Source& source = *timeline.initial.source;
+        !showsOutcome(timeline) && !explanation.hasDelegation() && !source.isFragment && !source.isPartition())
+        page.heading("This model is not lowered yet, so nothing is known about its CPU calls, time or size. Record its "
+                     "export with `python -m passlens record --run SCRIPT`, or give --chipset for a prediction.");
     if (!explanation.result.cpu.empty())
         addFallbacks(page, explanation.result);
     if (const Metric* loss = findMetric(timeline, quantizationLoss))

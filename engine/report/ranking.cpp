@@ -74,20 +74,20 @@ Ranking rankingOf(const CheckResult& result)
         ranking.columns.insert(ranking.columns.begin(), "Time");
         ranking.unit = "ms";
     }
-    for (const CpuOperator& each : result.cpu) {
+    for (const RankedRefusal& ranked : rankedRefusals(result.cpu)) {
+        const CpuOperator& each = *ranked.owner;
+        const CpuOperator::Refusal& refusal = *ranked.refusal;
         const std::size_t saved = std::max(each.cost, each.jointCost);
-        for (const CpuOperator::Refusal& refusal : each.refusals) {
-            Ranking::Row& row = ranking.rows.emplace_back(Ranking::Row{
-                {{std::string(Node{.target = each.name}.shortOperatorName()) + (each.isKnown ? "" : " (unknown)")},
-                 {std::to_string(refusal.nodes.size()), refusal.nodes.size()},
-                 {saved == 0 ? "" : counted(saved, "partition") + (saved > each.cost ? ", jointly" : ""), saved},
-                 {linesOf(result.program, refusal.nodes)},
-                 {refusal.reason}},
-                refusal.nodes});
-            row.nodes.erase(std::unique(row.nodes.begin(), row.nodes.end()), row.nodes.end());
-            if (const double time = refusal.milliseconds.value_or(0); hasTimes)
-                row.cells.insert(row.cells.begin(), {Metric{.unit = Metric::Unit::Milliseconds}.text(time), time});
-        }
+        Ranking::Row& row = ranking.rows.emplace_back(Ranking::Row{
+            {{std::string(Node{.target = each.name}.shortOperatorName()) + (each.isKnown ? "" : " (unknown)")},
+             {std::to_string(refusal.nodes.size()), refusal.nodes.size()},
+             {saved == 0 ? "" : counted(saved, "partition") + (saved > each.cost ? ", jointly" : ""), saved},
+             {linesOf(result.program, refusal.nodes)},
+             {refusal.reason}},
+            refusal.nodes});
+        row.nodes.erase(std::unique(row.nodes.begin(), row.nodes.end()), row.nodes.end());
+        if (const double time = refusal.milliseconds.value_or(0); hasTimes)
+            row.cells.insert(row.cells.begin(), {Metric{.unit = Metric::Unit::Milliseconds}.text(time), time});
     }
     return ranking;
 }

@@ -218,6 +218,26 @@ def test_a_recording_keeps_the_sizes_and_no_weight(explain, tmp_path, config):
     assert not any(row.numpy().tobytes()[:8] in pieces for row in model.table.weight.detach())
 
 
+class Leftover(nn.Module):
+    def __init__(self):
+        super().__init__()
+        for name in ("spare", "added", "returned", "state"):
+            self.register_buffer(name, torch.rand(100 + len(name) + (name == "spare") * 50, 100))
+
+    def forward(self, x):
+        self.state.add_(x)
+        return x + self.added, self.returned
+
+
+def test_a_weight_that_no_method_reads_is_reported(explain, tmp_path):
+    tokens, x = torch.randint(500, (1, 4)), torch.randn(100)
+    programs = {"forward": torch.export.export(Leftover(), (x,)), "other": torch.export.export(Tied(), (tokens,))}
+    build(tmp_path, programs, delegated=False)
+    report = explain(tmp_path / "model.pte", tmp_path / "model.etrecord")
+    (finding,) = (each for each in report["findings"] if each["rule"] == "unused-weight")
+    assert finding["message"].startswith("spare is stored, but no instruction reads it.")
+
+
 def test_the_peak_names_the_bound_that_inflates_it(explain, tmp_path):
     shapes = ({1: torch.export.Dim("n", max=2048)},)
     program = torch.export.export(Scores(), (torch.randn(1, 6, 8),), dynamic_shapes=shapes)

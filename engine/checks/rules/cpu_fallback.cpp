@@ -11,7 +11,7 @@ namespace passlens {
 namespace {
 
 /// Why, and at what cost.
-std::string causeOf(const Verdict& verdict, const Delegation& delegation, const CpuOperator* ranked)
+std::string causeOf(const Verdict& verdict, const Delegation& delegation, const RankedRefusal& ranked)
 {
     if (verdict.isFatal)
         return "stops the lowering with an exception. " + verdict.reason;
@@ -23,11 +23,12 @@ std::string causeOf(const Verdict& verdict, const Delegation& delegation, const 
             verdict.reason.empty() ? " The partitioner gave no reason." : " The reason: " + asSentence(verdict.reason);
     else if (!verdict.reason.empty())
         cause += " " + verdict.reason;
-    if (ranked && ranked->milliseconds > 0)
-        cause +=
-            fmt::format(" {} {}.", ranked->count == 1 ? "It takes" : fmt::format("Its {} calls take", ranked->count),
-                        Metric{.unit = Metric::Unit::Milliseconds}.text(*ranked->milliseconds));
-    return std::string(trimmed(cause + " " + (ranked ? ranked->gain() : "")));
+    if (!ranked.owner)
+        return cause;
+    if (const std::size_t calls = ranked.refusal->nodes.size(); ranked.refusal->milliseconds > 0)
+        cause += fmt::format(" {} {}.", calls == 1 ? "It takes" : fmt::format("The model's {} such calls take", calls),
+                             Metric{.unit = Metric::Unit::Milliseconds}.text(*ranked.refusal->milliseconds));
+    return std::string(trimmed(cause + " " + ranked.owner->gain()));
 }
 
 /// Whether it is the lowering as a whole that is at fault, and no operator.
@@ -45,9 +46,11 @@ std::vector<Finding> findFallbacks(const Inspection& inspection)
 {
     if (!inspection.hasPartitioner() || (!inspection.options.target && wasNeverPartitioned(inspection)))
         return {};
-    std::map<std::string_view, const CpuOperator*> ranked;
-    for (const CpuOperator& each : inspection.result.cpu)
-        ranked.emplace(each.name, &each);
+    std::map<std::pair<NodeId, std::string_view>, RankedRefusal> ranked;
+    for (const RankedRefusal& row : rankedRefusals(inspection.result.cpu)) {
+        for (const NodeId node : row.refusal->nodes)
+            ranked.try_emplace({node, row.owner->name}, row);
+    }
     const Delegation& delegation = inspection.result.delegation;
     std::vector<Finding> findings;
     std::set<std::pair<NodeId, std::string_view>> reported;
@@ -60,7 +63,7 @@ std::vector<Finding> findFallbacks(const Inspection& inspection)
             findings.push_back({.severity = verdict.isFatal ? Severity::Error : Severity::Warning,
                                 .node = verdict.node,
                                 .message = causeIn(inspection.program.node(verdict.node), name) + " "
-                                           + causeOf(verdict, delegation, ranked[name]),
+                                           + causeOf(verdict, delegation, ranked[{verdict.node, name}]),
                                 .remedy = remedyFor(verdict),
                                 .remedyPass = verdict.remedyPass});
     }

@@ -42,8 +42,8 @@ def lower(program, *planted):
     return to_edge_transform_and_lower(program, passes, [XnnpackPartitioner()]).to_executorch()
 
 
-def quantize(model, inputs, calibration=None):
-    quantizer = XNNPACKQuantizer().set_global(get_symmetric_quantization_config())
+def quantize(model, inputs, calibration=None, **config):
+    quantizer = XNNPACKQuantizer().set_global(get_symmetric_quantization_config(**config))
     prepared = prepare_pt2e(export(model, inputs).module(), quantizer)
     prepared(*inputs)
     if calibration:

@@ -1,5 +1,6 @@
 """The layer that quantization hurts most."""
 
+import json
 import math
 
 import pipelines
@@ -52,6 +53,23 @@ def test_a_mask_is_blamed_on_the_add_and_not_on_the_softmax(ranked):
     )
     assert "ranges from -1e+09" in finding["message"]
     assert ranking["layers"][0]["gain"] > 20 > ranking["sqnr"]
+
+
+def test_a_build_can_fail_on_wrong_values_alone(ranked, call, tmp_path, planted):
+    ranked(Masks(), torch.randn(8, 8) * 3)
+    call("check", tmp_path / "run.passlens")
+    call("check", tmp_path / "run.passlens", "--fail-on", "wrong-values", code=1)
+    call("check", planted().path, "--fail-on", "warning", code=1)
+    call("check", planted().path, "--fail-on", "wrong-values")
+
+
+def test_a_dynamically_quantized_layer_is_not_left_in_float(record, call):
+    model, x = nn.Sequential(nn.Linear(8, 8), nn.Tanh()).eval(), torch.randn(4, 8)
+    recording = record(
+        lambda: pipelines.quantize(model, (x,), is_per_channel=True, is_dynamic=True), accuracy=True
+    )
+    report = json.loads(call("explain", recording.path, "--json").stdout)
+    assert report["quantization"]["left_in_float"] == ["tanh (1)"]
 
 
 class Outlier(nn.Module):

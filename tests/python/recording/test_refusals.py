@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import json
 import logging
 from pathlib import Path
 
@@ -55,6 +56,21 @@ def test_an_operator_that_was_refused_before_it_was_decomposed(refusals):
         "No kernel for this node. It is a part of aten.linear.default, which was refused and then "
         "decomposed: the weight is an input"
     )
+
+
+def test_a_constant_call_below_a_delegate_is_to_be_computed_once(record, call):
+    class Positions(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.table = nn.Parameter(torch.rand(2, 4))
+
+        def forward(self, x):
+            return x + self.table.sigmoid().cumsum(1)
+
+    program = export(Positions(), (torch.ones(2, 4),))
+    recording = record(lambda: to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()]))
+    (finding,) = json.loads(call("explain", recording.path, "--json").stdout)["findings"]
+    assert "depends on no input" in finding["remedy"]
 
 
 class Support(OperatorSupportBase):

@@ -1,3 +1,5 @@
+// Finds the weights whose bytes a file does not need: copies, and those that nothing reads.
+
 #include "engine/load/accounts.h"
 #include "engine/support/text.h"
 
@@ -34,6 +36,17 @@ std::uint64_t hashOfSamples(const Bytes& bytes)
     return std::hash<std::string>()(samples) | 1;
 }
 
+bool isLarge(std::uint64_t bytes, const Storage& storage)
+{
+    constexpr std::uint64_t smallest = 4096;
+    return bytes >= std::max(smallest, std::min<std::uint64_t>(storage.size.bytes / 100, 1 << 20));
+}
+
+Severity severityOf(std::uint64_t wasted, const Storage& storage)
+{
+    return wasted >= storage.size.bytes / 10 || wasted >= 16 << 20 ? Severity::Warning : Severity::Note;
+}
+
 Finding findingFor(const Storage& storage, const Copies& copies, bool areEqual, NodeId otherwise)
 {
     const auto part = [&](std::size_t place) -> const FileSize::Part& { return storage.size.parts[place]; };
@@ -50,9 +63,7 @@ Finding findingFor(const Storage& storage, const Copies& copies, bool areEqual, 
     const auto onCpu = std::ranges::find_if_not(copies, isInDelegate);
     const std::size_t blamed = onCpu == copies.end() ? copies.back() : *onCpu;
     Finding finding{
-        "duplicate-weight",
-        wasted >= storage.size.bytes / 10 || wasted >= 16 << 20 ? Severity::Warning : Severity::Note,
-        part(blamed).payer.best().value_or(otherwise),
+        "duplicate-weight", severityOf(wasted, storage), part(blamed).payer.best().value_or(otherwise),
         fmt::format("{} is stored {}{}: {}. That adds {} to a total of {}.",
                     named != copies.end() ? part(*named).name : trimmed("A weight " + part(blamed).value->text()),
                     copies.size() == 2 ? "twice" : fmt::format("{} times", copies.size()),
@@ -70,11 +81,9 @@ Finding findingFor(const Storage& storage, const Copies& copies, bool areEqual, 
 
 std::vector<Finding> findDuplicateWeights(const Storage& storage, NodeId otherwise)
 {
-    constexpr std::uint64_t smallest = 4096;
     Copies large;
     for (std::size_t place = 0; place < storage.bytes.size(); ++place) {
-        if (storage.bytes[place].size()
-            >= std::max(smallest, std::min<std::uint64_t>(storage.size.bytes / 100, 1 << 20)))
+        if (isLarge(storage.bytes[place].size(), storage) && !storage.size.parts[place].isUnread)
             large.push_back(place);
     }
     std::vector<Copies> equal = divided({large}, [&](std::size_t place) { return storage.bytes[place].size(); });
@@ -101,6 +110,22 @@ std::vector<Finding> findDuplicateWeights(const Storage& storage, NodeId otherwi
     std::ranges::sort(sameName);
     for (const Copies& copies : sameName)
         findings.push_back(findingFor(storage, copies, false, otherwise));
+    return findings;
+}
+
+std::vector<Finding> findUnusedWeights(const Storage& storage, NodeId otherwise)
+{
+    std::vector<Finding> findings;
+    for (const FileSize::Part& part : storage.size.parts) {
+        if (!part.isUnread || !isLarge(part.bytes, storage))
+            continue;
+        Finding& finding = findings.emplace_back(
+            Finding{"unused-weight", severityOf(part.bytes, storage), part.payer.best().value_or(otherwise),
+                    fmt::format("{} is stored, but no instruction reads it. That adds {} to a total of {}.",
+                                part.payer.best() ? part.name : "A weight", sizeText(part.bytes),
+                                sizeText(storage.size.bytes))});
+        finding.remedy = "Delete it from the model before you export.";
+    }
     return findings;
 }
 
