@@ -5,6 +5,7 @@
 #include "engine/checks/rule.h"
 #include "engine/graph/costs.h"
 #include "engine/graph/history.h"
+#include "engine/passes/pipeline.h"
 #include "engine/prediction/prediction.h"
 #include "engine/specs/spec.h"
 #include "engine/support/error.h"
@@ -12,9 +13,24 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace passlens {
 namespace {
+
+void offerPipeline(Delegation& delegation, const std::string& pipeline)
+{
+    const std::vector<const Pass*> stages = Pipeline{{pipeline}}.expanded();
+    std::set<std::string_view> passes;
+    for (const Verdict& verdict : delegation.verdicts) {
+        if (std::ranges::count(stages, verdict.remedyPass, &Pass::name) > 0) {
+            passes.insert(verdict.remedyPass);
+            ++delegation.curedCalls;
+        }
+    }
+    if (passes.size() > 1)
+        delegation.curePipeline = pipeline;
+}
 
 /// `modelNodes` leads from the verdicts' nodes to those of `model`. It is empty if they are the same.
 void offerCures(Delegation& delegation, const Program& model, std::string_view backend,
@@ -36,6 +52,8 @@ void offerCures(Delegation& delegation, const Program& model, std::string_view b
             verdict.readsInput = true; // the cure is the better advice
         }
     }
+    if (const std::string pipeline = pipelineFor(backend); !pipeline.empty())
+        offerPipeline(delegation, pipeline);
 }
 
 /// The timeline's measurements and estimates, for the nodes of one of its programs.

@@ -10,9 +10,8 @@ namespace {
 /// Where a backend has no pipeline, only taking a call away is sure to help.
 std::vector<const Pass*> passesThatHelp(std::string_view backend)
 {
-    const std::string id = lowerCase(backend);
-    if (id.starts_with("xnnpack") || id.starts_with("enn"))
-        return Pipeline{{id.starts_with("enn") ? "for-enn" : "for-xnnpack", "narrow-float64"}}.expanded();
+    if (const std::string pipeline = pipelineFor(backend); !pipeline.empty())
+        return Pipeline{{pipeline, "narrow-float64"}}.expanded();
     return Pipeline{{"remove-expand", "remove-no-ops", "narrow-float64"}}.expanded();
 }
 
@@ -39,6 +38,12 @@ bool readsParametrization(const CallSite& call)
 }
 
 } // namespace
+
+std::string pipelineFor(std::string_view backend)
+{
+    const std::string id = lowerCase(backend);
+    return id.starts_with("xnnpack") ? "for-xnnpack" : id.starts_with("enn") ? "for-enn" : "";
+}
 
 std::map<NodeId, Cure> curesIn(const Program& model, std::string_view backend)
 {

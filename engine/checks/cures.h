@@ -12,6 +12,9 @@ struct Cure {
     std::string remainder;
 };
 
+/// The pipeline of the passes that help on `backend`, or empty if it has none.
+std::string pipelineFor(std::string_view backend);
+
 /// The cures for the nodes of an exported model, from the passes that help on `backend`: "XnnpackBackend", "enn", "qnn"
 /// or another backend's id. It does not know which nodes the backend refuses, so look up only those.
 std::map<NodeId, Cure> curesIn(const Program& model, std::string_view backend);

@@ -141,7 +141,7 @@ private:
         later.erase(0);
         for (Vertex a = 0; !later.empty() && a < m_a.prints.size(); ++a) {
             const auto found = later.find(keyOf(m_a, a));
-            if (found != later.end()
+            if (found != later.end() && m_b.isFree(found->second)
                 && m_a.prints[a].node->value->text() == m_b.prints[found->second].node->value->text())
                 match(a, found->second);
         }

@@ -51,6 +51,8 @@ struct Delegation {
     std::vector<Verdict> verdicts; ///< in execution order
     std::vector<Partition> partitions;
     bool hasPartitioner = true; ///< false where only the calls matter, and not where they run
+    std::string curePipeline; ///< the pipeline of ours for this backend, if several of its passes have a cure here
+    std::size_t curedCalls = 0; ///< the calls that those passes have a cure for
 };
 
 } // namespace passlens

@@ -133,6 +133,8 @@ std::string timeText(const TimeCosts& time, PayerWriter& payers)
         text += fmt::format(" {:.0f}% of it is outside delegates.", 100 * time.shareOf(onCpu));
     text += time.loading.empty() ? "\n"
                                  : fmt::format(" Loading took {}.\n", millisecondsText(time.loading.front().time.mean));
+    if (!time.nodes.empty())
+        text += fmt::format("  {:>10} {:5}  {:11} {:8} Node\n", "Mean", "Share", "Spread", "Runs in");
     for (const TimeCosts::Node& node : std::span(time.nodes).first(std::min(rowsShown, time.nodes.size()))) {
         const double part = node.time.mean > 0 ? node.onCpu / node.time.mean : 0;
         text += costRow(millisecondsText(node.time.mean), time.shareOf(node.time.mean),

@@ -139,6 +139,10 @@ void addFallbacks(Page& page, const CheckResult& result)
     }
     if (count < rows.size())
         page.add(fmt::format("Also: {}. Give --all to see each.", otherOperators(std::span(rows).subspan(count))), 2);
+    if (const Delegation& delegation = result.delegation; !delegation.curePipeline.empty())
+        page.add(fmt::format("One pipeline has a cure for {} of these calls: program = passlens.run(program, [\"{}\"])",
+                             delegation.curedCalls, delegation.curePipeline),
+                 2);
 }
 
 void addAccuracy(Page& page, const Timeline& timeline, const Metric& loss)

@@ -231,7 +231,10 @@ class Leftover(nn.Module):
 
 def test_a_weight_that_no_method_reads_is_reported(explain, tmp_path):
     tokens, x = torch.randint(500, (1, 4)), torch.randn(100)
-    programs = {"forward": torch.export.export(Leftover(), (x,)), "other": torch.export.export(Tied(), (tokens,))}
+    programs = {
+        "forward": torch.export.export(Leftover(), (x,)),
+        "other": torch.export.export(Tied(), (tokens,)),
+    }
     build(tmp_path, programs, delegated=False)
     report = explain(tmp_path / "model.pte", tmp_path / "model.etrecord")
     (finding,) = (each for each in report["findings"] if each["rule"] == "unused-weight")

@@ -80,6 +80,15 @@ private Q_SLOTS:
         QVERIFY(window.session().timeline().loweredPass && window.find("Overview").isVisible());
     }
 
+    void severalCuresArePreviewedAtOnce()
+    {
+        Window window(onTheCpu, {});
+        window.clickText("Overview", "Preview for-xnnpack");
+        QVERIFY(window.session().stepCount() > 1);
+        VERIFY_CONTAINS(window.find<QLabel>("Message").text().toStdString(),
+                        "passlens.run(program, [\"for-xnnpack\"])");
+    }
+
     void aDoubleClickEntersThePartition()
     {
         Window window(onTheCpu, {});

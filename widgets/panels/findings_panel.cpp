@@ -30,6 +30,13 @@ public:
         block("<table width='100%' cellspacing='3' cellpadding='6'>" + cells + "</table>");
     }
 
+    void addPipeline(const Delegation& delegation, bool isPreview)
+    {
+        block(fmt::format("<div style='margin: 6px 3px 0 3px'><b>{}</b> {}</div>",
+                          cureLink(delegation.curePipeline, isPreview),
+                          colored(fmt::format("cures {} calls at once", delegation.curedCalls), colors().muted)));
+    }
+
     /// `repeats` differ only in their source lines, or else only in their operators. The first has the place `index`
     /// among all findings.
     void addFinding(std::span<const Diagnosis> repeats, std::size_t index, bool canCure, bool isPreview)
@@ -66,12 +73,17 @@ public:
                     + (repeats.size() > mostLines + 1 ? ", …" : "") + "</small></div>";
         }
         if (canCure)
-            html += fmt::format("<div style='margin-top: 3px'><b>{}</b></div>",
-                                anchor("pass:" + finding.remedyPass,
-                                       (isPreview ? "Preview " : "Run ") + finding.remedyPass + " ›", colors().added));
+            html +=
+                fmt::format("<div style='margin-top: 3px'><b>{}</b></div>", cureLink(finding.remedyPass, isPreview));
         block(fmt::format("<table width='100%' cellspacing='0' cellpadding='0' style='margin: 10px 3px 0 3px'><tr>"
                           "<td width='3' bgcolor='{}'></td><td style='padding-left: 8px'>{}</td></tr></table>",
                           hex(colors().of(finding.severity)), html));
+    }
+
+private:
+    std::string cureLink(const std::string& pass, bool isPreview)
+    {
+        return anchor("pass:" + pass, (isPreview ? "Preview " : "Run ") + pass + " ›", colors().added);
     }
 };
 
@@ -111,6 +123,9 @@ void FindingsPanel::refresh()
                      page.colors().warning, PageWriter::anchor("real:", "<u>Show those.</u>", page.colors().added));
     if (m_isOverview)
         page.addHeadlines(m_session.timeline(), headlines(m_session.timeline(), explanation));
+    if (const Delegation& delegation = explanation.result.delegation;
+        m_checker.canCure({.remedyPass = delegation.curePipeline}))
+        page.addPipeline(delegation, m_session.timeline().isComparison);
     auto next = findings.begin();
     for (std::size_t count = 0; next != findings.end() && count < mostFindings; ++count) {
         const auto first = next;

@@ -69,7 +69,7 @@ def test_a_dynamically_quantized_layer_is_not_left_in_float(record, call):
         lambda: pipelines.quantize(model, (x,), is_per_channel=True, is_dynamic=True), accuracy=True
     )
     report = json.loads(call("explain", recording.path, "--json").stdout)
-    assert report["quantization"]["left_in_float"] == ["tanh (1)"]
+    assert report["left_in_float"] == ["tanh (1)"]
 
 
 class Outlier(nn.Module):
