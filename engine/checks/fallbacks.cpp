@@ -81,7 +81,8 @@ private:
 /// Fills in the costs, and gives each operator's round.
 std::vector<std::size_t> weighPartitions(std::vector<CpuOperator>& cpu, Trials trials)
 {
-    std::size_t now = trials.countWith({});
+    const std::size_t start = trials.countWith({});
+    std::size_t now = start;
     for (std::size_t each = 0; each < cpu.size() && !trials.isExhausted(); ++each)
         cpu[each].cost = now - std::min(now, trials.countWith({each}));
 
@@ -102,11 +103,14 @@ std::vector<std::size_t> weighPartitions(std::vector<CpuOperator>& cpu, Trials t
         if (best.empty())
             break;
         now -= bestGain;
+        std::vector<std::size_t> needed(best.begin(), best.end());
+        if (round > 0 && trials.countWith(best) + bestGain > start) // the gain builds on earlier rounds
+            needed.insert(needed.end(), taken.begin(), taken.end());
         for (const std::size_t each : best) {
             taken.insert(each);
             rounds[each] = round;
             cpu[each].jointCost = bestGain;
-            for (const std::size_t partner : best) {
+            for (const std::size_t partner : needed) {
                 if (partner != each)
                     cpu[each].partners.push_back(cpu[partner].name);
             }
@@ -162,15 +166,11 @@ std::string CpuOperator::gain() const
     const std::string what = refusals.size() > 1 ? fmt::format("all {} calls of this operator", count) : "it";
     if (cost == saved)
         return fmt::format("Delegating {} would save {}.", what, counted(saved, "partition"));
-    return fmt::format("Delegating {} would save {}, {}.", what, counted(saved, "partition"),
-                       partners.empty()
-                           ? "once the other operators at those places are delegated too"
-                           : "but only together with "
-                                 + elided(joined(partners, ", ",
-                                                 [](const std::string& each) {
-                                                     return std::string(Node{.target = each}.shortOperatorName());
-                                                 }),
-                                          200));
+    const std::size_t named = partners.size() > 5 ? 3 : partners.size();
+    const auto shortName = [](const std::string& each) { return elided(Node{.target = each}.shortOperatorName(), 60); };
+    return fmt::format("Delegating {} would save {}, but only together with {}{}.", what, counted(saved, "partition"),
+                       joined(std::span(partners).first(named), ", ", shortName),
+                       named < partners.size() ? " and " + counted(partners.size() - named, "more operator") : "");
 }
 
 std::string asSentence(std::string_view reason)

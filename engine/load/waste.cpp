@@ -124,7 +124,8 @@ std::vector<Finding> findUnusedWeights(const Storage& storage, NodeId otherwise)
                     fmt::format("{} is stored, but no instruction reads it. That adds {} to a total of {}.",
                                 part.payer.best() ? part.name : "A weight", sizeText(part.bytes),
                                 sizeText(storage.size.bytes))});
-        finding.remedy = "Delete it from the model before you export.";
+        finding.remedy = "Call ExecuTorch's constant_prop_pass(edge.exported_program()) before to_executorch(). "
+                         "It removes the weights that nothing reads.";
     }
     return findings;
 }

@@ -116,6 +116,7 @@ void addFallbacks(Page& page, const CheckResult& result)
     page.heading(fmt::format("On the CPU, {} first:", hasTimes ? "the slowest" : "what splits the graph most"));
     const std::size_t count = page.shown(rows.size(), result.delegation.partitions.empty() ? 3 : 6);
     std::string lastRemedy;
+    std::set<std::string_view> passes; // that are explained on the page
     std::set<std::string_view> told; // the operators whose gain is on the page
     for (const auto& [each, refusal] : std::span(rows).first(count)) {
         const std::string lines = linesOf(result.program, refusal->nodes);
@@ -131,11 +132,13 @@ void addFallbacks(Page& page, const CheckResult& result)
         if (told.insert(each->name).second && !each->gain().empty())
             page.add(each->gain(), 6);
         told.insert(each->partners.begin(), each->partners.end());
-        if (!result.delegation.partitions.empty() || !refusal->reason.empty())
-            page.add(
-                "Remedy: "
-                    + (std::exchange(lastRemedy, refusal->remedy) == refusal->remedy ? "as above." : refusal->remedy),
-                6);
+        if (result.delegation.partitions.empty() && refusal->reason.empty())
+            continue;
+        const bool isRepeat = std::exchange(lastRemedy, refusal->remedy) == refusal->remedy;
+        if (!refusal->remedyPass.empty() && !passes.insert(refusal->remedyPass).second)
+            page.add(fmt::format("Remedy: Run the pass {}.", refusal->remedyPass), 6);
+        else
+            page.add("Remedy: " + (isRepeat ? "as above." : refusal->remedy), 6);
     }
     if (count < rows.size())
         page.add(fmt::format("Also: {}. Give --all to see each.", otherOperators(std::span(rows).subspan(count))), 2);

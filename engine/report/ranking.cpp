@@ -81,7 +81,10 @@ Ranking rankingOf(const CheckResult& result)
         Ranking::Row& row = ranking.rows.emplace_back(Ranking::Row{
             {{std::string(Node{.target = each.name}.shortOperatorName()) + (each.isKnown ? "" : " (unknown)")},
              {std::to_string(refusal.nodes.size()), refusal.nodes.size()},
-             {saved == 0 ? "" : counted(saved, "partition") + (saved > each.cost ? ", jointly" : ""), saved},
+             {saved == 0          ? ""
+              : saved > each.cost ? fmt::format("{} jointly", saved)
+                                  : counted(saved, "partition"),
+              saved},
              {linesOf(result.program, refusal.nodes)},
              {refusal.reason}},
             refusal.nodes});

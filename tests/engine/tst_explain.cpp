@@ -167,6 +167,16 @@ private Q_SLOTS:
                         R"("operator": "cos.default", "reason": "No reason given")");
     }
 
+    void withTimesTheSlowestRefusalComesFirst()
+    {
+        const Explanation explanation = explain(*opened(sourcePath("resources/samples/slow.passlens")));
+        const std::vector<RankedRefusal> rows = rankedRefusals(explanation.result.cpu);
+        const auto timeOf = [](const RankedRefusal& row) { return row.refusal->milliseconds.value_or(0); };
+        QVERIFY(timeOf(rows.front()) > timeOf(rows.back()));
+        QVERIFY(std::ranges::is_sorted(rows, std::greater(), timeOf));
+        QCOMPARE(explanation.findings.front().nodes.front(), rows.front().refusal->nodes.front());
+    }
+
     void aCauseComesBeforeItsSymptoms()
     {
         const auto finding = [](std::string_view rule, std::string_view severity) {

@@ -48,8 +48,9 @@ public:
         const auto placeOf = [](const Diagnosis& one) {
             return markupEscaped(elided(one.source.empty() ? one.node->name : one.source, 60));
         };
+        const bool fitsOneLine = placeOf(each).size() + finding.rule.size() < 26;
         std::string html =
-            anchor(address, "<b>" + placeOf(each) + "</b>", colors().text) + " &nbsp;"
+            anchor(address, "<b>" + placeOf(each) + "</b>", colors().text) + (fitsOneLine ? " &nbsp;" : "<br>")
             + anchor(address,
                      fmt::format("<small>{} {}{}</small>", severityName(finding.severity), markupEscaped(finding.rule),
                                  each.nodes.size() > 1 ? fmt::format("&nbsp;×{}", each.nodes.size()) : ""),

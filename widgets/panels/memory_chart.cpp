@@ -154,7 +154,8 @@ void MemoryChart::paintTensors(QPainter& painter) const
         if (m_selected && (tensor.payer.node == m_selected || tensor.payer.owner == m_selected))
             selected.push_back(box);
     }
-    painter.setPen(QPen(QColor(colors.selection), 3));
+    // A decomposed node has many small tensors, which thick outlines would merge into one blot.
+    painter.setPen(QPen(QColor(colors.selection), selected.size() > 4 ? 1 : 3));
     painter.drawRects(selected.data(), static_cast<int>(selected.size()));
 }
 

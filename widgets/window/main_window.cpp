@@ -128,11 +128,11 @@ void MainWindow::documentChanged(Document::Change change)
                                  ? tr("Reloaded at %1").arg(QTime::currentTime().toString())
                                  : toQt(elided(source.producer, 80)));
     if (m_document.isPreview())
-        m_banner->display(Severity::Note,
-                          tr("This is a preview, since a recording has no weights. Alt+Up goes back to the recording. "
-                             "To apply it in your "
-                             "script, add this line after the export:\nprogram = passlens.run(program, [%1])")
-                              .arg(toQt(joined(m_document.pipeline().passes, ", ", json::quoted))));
+        m_banner->display(
+            Severity::Note,
+            tr("This is only a preview, since a recording has no weights. Alt+Up goes back. "
+               "To apply these rewrites, add this line after your export:\nprogram = passlens.run(program, [%1])")
+                .arg(toQt(joined(m_document.pipeline().passes, ", ", json::quoted))));
     if (change != Document::Change::Opened)
         return;
     if (!source.warnings.empty())
