@@ -49,7 +49,12 @@ void Drawer::drawCard(const Scene::Item& item, Color background)
         box({body.x, body.y, body.width, body.height - 2}, 0, m_palette.card);
         box({body.x + 2, body.bottom() - 2, body.width - 4, 2}, 0, m_palette.card);
     }
-    drawTitle(card, rect, isSolid ? m_palette.canvas : m_palette.text, isSolid ? m_palette.canvas : outline);
+    const bool isQuiet = card.kind == Card::Kind::Chip && !tint;
+    drawTitle(card, rect,
+              isSolid   ? m_palette.canvas
+              : isQuiet ? m_palette.muted
+                        : m_palette.text,
+              isSolid ? m_palette.canvas : outline);
     if (isLoud)
         drawSign(item.mark, rect, background);
     if (tint && (card.kind != Card::Kind::Chip || !m_view.lenses[indexOf(m_view.side)]->isDelegated(item.begin)))
@@ -65,8 +70,8 @@ void Drawer::drawTitle(const Card& card, const Rect& rect, Color color, Color ta
     const double size = isChip ? textSize : titleSize;
     const double y = rect.y + std::min(rect.height, headerHeight) / 2;
     const bool isCentered = card.rows.empty() && card.tag.empty();
-    text(card.title, isCentered ? rect.centerX() - textWidth(card.title, size) / 2 : rect.x + padding, y, size,
-         isChip ? m_palette.muted : color, !isChip);
+    text(card.title, isCentered ? rect.centerX() - textWidth(card.title, size) / 2 : rect.x + padding, y, size, color,
+         !isChip);
     if (m_view.zoom >= smallTextZoom)
         text(card.tag, rect.right() - padding - textWidth(card.tag), y, textSize, tagColor, true);
 }

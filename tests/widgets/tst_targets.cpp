@@ -76,6 +76,26 @@ private Q_SLOTS:
         QCOMPARE(window.main.checker().options().chipset, "E9965");
     }
 
+    void aTargetFromBeforeTheModelShowsItsPanels()
+    {
+        Window window;
+        window.main.targetChooser().choose("E9965");
+        window.settle();
+        window.drop(rotary);
+        QVERIFY(window.find("Ranking").isVisible() && window.find("Findings").isVisible());
+    }
+
+    void theLensMakesRoomForTheSpecEditor()
+    {
+        Window window(rotary, {});
+        choose(window, "E9965");
+        const int height = window.find("Ranking").height();
+        window.clickTab("Spec");
+        QVERIFY(window.find("Ranking").height() < height / 2);
+        window.clickTab("Node");
+        QVERIFY(window.find("Ranking").height() > height * 3 / 4);
+    }
+
     void oneClickCuresAndSteppingBackShowsTheProblemAgain()
     {
         Window window(rotary, {});

@@ -9,7 +9,39 @@
 namespace passlens {
 namespace {
 
-constexpr std::size_t mostFindings = 40;
+/// The places of findings that are shown together. They differ only in their source lines, or only in their operators.
+using Entry = std::vector<std::size_t>;
+
+/// With `joinsCures`, the findings on one source line that the same pass cures share an entry.
+std::vector<Entry> entriesOf(const std::vector<Diagnosis>& findings, bool joinsCures)
+{
+    constexpr std::size_t mostEntries = 40;
+    std::vector<Entry> entries;
+    std::vector<bool> isTaken(findings.size());
+    for (std::size_t first = 0; first < findings.size() && entries.size() < mostEntries; ++first) {
+        if (isTaken[first])
+            continue;
+        const Finding& finding = findings[first].finding;
+        Entry& entry = entries.emplace_back(Entry{first});
+        const auto gather = [&](const auto& belongs) {
+            for (std::size_t other = first + 1; other < findings.size(); ++other) {
+                if (!isTaken[other] && belongs(findings[other])) {
+                    isTaken[other] = true;
+                    entry.push_back(other);
+                }
+            }
+        };
+        gather([&](const Diagnosis& other) {
+            return other.finding.message == finding.message && other.finding.remedy == finding.remedy;
+        });
+        if (entry.size() == 1 && joinsCures && !finding.remedyPass.empty()) {
+            gather([&](const Diagnosis& other) {
+                return other.source == findings[first].source && other.finding.remedyPass == finding.remedyPass;
+            });
+        }
+    }
+    return entries;
+}
 
 class FindingsPage : public PageWriter {
 public:
@@ -37,16 +69,15 @@ public:
                           colored(fmt::format("cures {} calls at once", delegation.curedCalls), colors().muted)));
     }
 
-    /// `repeats` differ only in their source lines, or else only in their operators. The first has the place `index`
-    /// among all findings.
-    void addFinding(std::span<const Diagnosis> repeats, std::size_t index, bool canCure, bool isPreview)
+    void addFinding(const std::vector<Diagnosis>& findings, std::span<const std::size_t> repeats, bool canCure,
+                    bool isPreview)
     {
         constexpr std::size_t mostLines = 6;
-        const Diagnosis& each = repeats.front();
+        const Diagnosis& each = findings[repeats.front()];
         const Finding& finding = each.finding;
-        const std::string address = fmt::format("finding:{}", index);
+        const std::string address = fmt::format("finding:{}", repeats.front());
         const auto placeOf = [](const Diagnosis& one) {
-            return markupEscaped(elided(one.source.empty() ? one.node->name : one.source, 60));
+            return markupEscaped(one.source.empty() ? elided(one.node->name, 30) : elided(one.source, 60));
         };
         const bool fitsOneLine = placeOf(each).size() + finding.rule.size() < 26;
         std::string html =
@@ -62,9 +93,10 @@ public:
             html +=
                 "<div style='margin-top: 3px'>" + anchor(address, paragraph(finding.remedy), colors().muted) + "</div>";
         if (repeats.size() > 1) {
-            const bool isOneLine = repeats.back().finding.message != finding.message;
-            const auto link = [&](const Diagnosis& other) {
-                return anchor(fmt::format("finding:{}", index + (&other - repeats.data())),
+            const bool isOneLine = findings[repeats.back()].finding.message != finding.message;
+            const auto link = [&](std::size_t index) {
+                const Diagnosis& other = findings[index];
+                return anchor(fmt::format("finding:{}", index),
                               isOneLine ? markupEscaped(elided(other.node->shortOperatorName(), 40)) : placeOf(other),
                               colors().added);
             };
@@ -127,23 +159,14 @@ void FindingsPanel::refresh()
     if (const Delegation& delegation = explanation.result.delegation;
         m_checker.canCure({.remedyPass = delegation.curePipeline}))
         page.addPipeline(delegation, m_session.timeline().isComparison);
-    auto next = findings.begin();
-    for (std::size_t count = 0; next != findings.end() && count < mostFindings; ++count) {
-        const auto first = next;
-        next = std::find_if(first, findings.end(), [&](const Diagnosis& each) {
-            return each.finding.message != first->finding.message || each.finding.remedy != first->finding.remedy;
-        });
-        if (next == first + 1 && !first->finding.remedyPass.empty() && m_session.timeline().loweredPass) {
-            next = std::find_if(first, findings.end(), [&](const Diagnosis& each) {
-                return each.source != first->source || each.finding.remedyPass != first->finding.remedyPass;
-            });
-        }
-        page.addFinding({first, next}, first - findings.begin(), m_checker.canCure(first->finding),
+    std::size_t hidden = findings.size();
+    for (const Entry& entry : entriesOf(findings, m_session.timeline().loweredPass.has_value())) {
+        page.addFinding(findings, entry, m_checker.canCure(findings[entry.front()].finding),
                         m_session.timeline().isComparison);
+        hidden -= entry.size();
     }
-    if (next != findings.end())
-        page.note(fmt::format("And {} more. passlens-cli prints them all.", findings.end() - next),
-                  page.colors().muted);
+    if (hidden > 0)
+        page.note(fmt::format("And {} more. passlens-cli prints them all.", hidden), page.colors().muted);
     else if (findings.empty() && explanation.result.program.source)
         page.note("No problem was found.", page.colors().muted);
     if (const QString html = toQt(page.html()); std::exchange(m_page, html) != html)

@@ -155,7 +155,7 @@ void LensPanel::refresh()
     m_release->setVisible(!metric && options.target);
     m_release->clear();
     for (const std::string_view release : options.target ? options.target->releases : std::vector<std::string_view>())
-        m_release->addItem(tr("As in ExecuTorch %1").arg(toQt(release)), toQt(release));
+        m_release->addItem(tr("ExecuTorch %1").arg(toQt(release)), toQt(release));
     m_release->setCurrentIndex(options.release.empty() ? m_release->count() - 1
                                                        : m_release->findData(toQt(options.release)));
 }

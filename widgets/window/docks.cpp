@@ -38,7 +38,7 @@ public:
         m_lens = add("cpu", tr("Lens"), lens, Qt::RightDockWidgetArea);
         m_node = add("node", tr("Node"), new Inspector(session, checker), Qt::RightDockWidgetArea);
         m_findings = add("findings", tr("Findings"), findings, Qt::BottomDockWidgetArea);
-        QDockWidget* spec = add("spec", tr("Spec"), &window.specEditor(), Qt::RightDockWidgetArea);
+        m_spec = add("spec", tr("Spec"), &window.specEditor(), Qt::RightDockWidgetArea);
         m_plot = add("accuracy", tr("Error by Pass"), plot, Qt::BottomDockWidgetArea);
         m_memory = add("memory", tr("Memory"), m_chart, Qt::BottomDockWidgetArea);
 
@@ -46,7 +46,7 @@ public:
         window.setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
         window.setTabPosition(Qt::LeftDockWidgetArea, QTabWidget::North);
         window.tabifyDockWidget(m_overview, m_steps);
-        window.tabifyDockWidget(m_node, spec);
+        window.tabifyDockWidget(m_node, m_spec);
         m_node->raise();
         window.resizeDocks({m_steps, m_node}, {230, 320}, Qt::Horizontal);
         window.resizeDocks({m_passes, m_steps, m_findings}, {260, 570, 150}, Qt::Vertical);
@@ -67,6 +67,10 @@ public:
             showPlot();
         });
         connect(&checker, &Checker::changed, m_findings, [this] { showFindings(); });
+        connect(m_spec, &QDockWidget::visibilityChanged, this, [this](bool isInFront) {
+            if (std::exchange(m_isSpecInFront, isInFront) != isInFront && m_lens->isVisible())
+                shareHeight();
+        });
         connect(m_chart, &MemoryChart::nodeClicked, &session, &Session::revealInPlace);
         connect(&session, &Session::selectionChanged, m_chart,
                 [this] { m_chart->setSelected(m_window.session().selection().node); });
@@ -94,10 +98,17 @@ private:
             m_plot->setVisible(m_hasErrors);
     }
 
+    /// The spec editor needs most of the side that it shares with the lens.
+    void shareHeight()
+    {
+        const int lens = m_window.height() * (m_isSpecInFront ? 0.15 : 0.47);
+        m_window.resizeDocks({m_lens}, {lens}, Qt::Vertical);
+    }
+
     void showLens()
     {
         m_lens->show();
-        m_window.resizeDocks({m_lens, m_node}, {520, 480}, Qt::Vertical);
+        shareHeight();
         m_window.resizeDocks({m_lens}, {std::clamp(m_window.width() / 5, 345, 460)}, Qt::Horizontal);
     }
 
@@ -112,6 +123,7 @@ private:
         if (!m_chart->hasPlan() || isOpened)
             m_memory->hide();
         if (isOpened) {
+            m_target = nullptr; // one that was chosen before any model was open has not shown its docks yet
             m_hasShownPlot = false;
             m_plot->hide();
         }
@@ -184,11 +196,13 @@ private:
     QDockWidget* m_overview;
     QDockWidget* m_steps;
     QDockWidget* m_node;
+    QDockWidget* m_spec;
     QDockWidget* m_lens;
     QDockWidget* m_findings;
     QDockWidget* m_plot;
     QDockWidget* m_memory;
     MemoryChart* m_chart = new MemoryChart;
+    bool m_isSpecInFront = false;
     bool m_hadPasses = true;
     bool m_hasOutcome = false;
     bool m_hasErrors = false;
