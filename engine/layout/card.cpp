@@ -51,7 +51,11 @@ std::string weightText(const Program& program, const Node& weight)
         return weight.value->text();
     const std::string text = quantizationText(weight);
     const std::size_t space = text.find(' ');
-    return text.substr(0, space) + sizesText(program.node(*convertedInput(weight)).value->shape) + text.substr(space);
+    const Node* stored = &weight; // a quantizer gives its own calls no shapes
+    while (!stored->isWeight())
+        stored = &program.node(*convertedInput(*stored));
+    return text.substr(0, space) + (stored->value->isTensor() ? sizesText(stored->value->shape) : "")
+           + text.substr(space);
 }
 
 /// For a graph that does not name its arguments: the last part of the weight's own name.
