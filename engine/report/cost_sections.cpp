@@ -1,6 +1,7 @@
 #include "engine/report/cost_sections.h"
 
 #include "engine/graph/costs.h"
+#include "engine/report/locations.h"
 
 #include <algorithm>
 
@@ -15,7 +16,6 @@ const Origin& originOfPayer(const Timeline& timeline, const Payer& payer)
     return payer.best() ? timeline.everything.node(*payer.best()).origin : unknown;
 }
 
-/// Finding a source line takes a search through a stack trace, and most nodes share theirs with others.
 class PayerWriter {
 public:
     explicit PayerWriter(const Timeline& timeline)
@@ -23,12 +23,7 @@ public:
     {
     }
 
-    const std::string& location(const Payer& payer)
-    {
-        const Origin& origin = originOfPayer(m_timeline, payer);
-        const auto [place, isNew] = m_locations.try_emplace(origin.stackTrace.get());
-        return isNew ? place->second = origin.location() : place->second;
-    }
+    const std::string& location(const Payer& payer) { return m_locations.of(originOfPayer(m_timeline, payer)); }
 
     json::Object& add(json::Object& object, const Payer& payer)
     {
@@ -47,7 +42,7 @@ public:
 
 private:
     const Timeline& m_timeline;
-    std::map<const std::string*, std::string> m_locations;
+    Locations m_locations;
 };
 
 json::Object durationJson(const Duration& time)

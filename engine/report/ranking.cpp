@@ -1,5 +1,7 @@
 #include "engine/report/ranking.h"
+
 #include "engine/graph/history.h"
+#include "engine/report/locations.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
@@ -11,10 +13,10 @@
 namespace passlens {
 namespace {
 
-std::string keyOf(const Node& node, Ranking::By by)
+std::string keyOf(const Node& node, Ranking::By by, Locations& locations)
 {
     if (by == Ranking::By::Line)
-        return node.origin.location();
+        return locations.of(node.origin);
     if (by == Ranking::By::Module)
         return node.origin.modulePath();
     return by == Ranking::By::Operator && node.isCall() ? std::string(node.shortOperatorName()) : node.name;
@@ -37,10 +39,11 @@ Ranking rankingOf(const Metric& metric, const Timeline& timeline, Ranking::By by
     const Program model = metric.pass ? timeline.after(*metric.pass) : timeline.model();
     const std::vector<std::optional<NodeId>> standIns = counterparts(timeline, model);
     std::unordered_map<std::string, std::size_t> places;
+    Locations locations;
     for (const auto& [measured, value] : metric.values) {
         const NodeId id = standIns[indexOf(measured)].value_or(measured);
         const Node& node = (model.find(id) ? model : timeline.everything).node(id);
-        const std::string key = keyOf(node, by);
+        const std::string key = keyOf(node, by, locations);
         const auto [place, isNew] =
             places.try_emplace(by == Ranking::By::Node ? std::to_string(indexOf(id)) : key, ranking.rows.size());
         if (isNew) {
@@ -48,7 +51,7 @@ Ranking rankingOf(const Metric& metric, const Timeline& timeline, Ranking::By by
             cells.resize(hasShares ? 2 : 1);
             cells.push_back({key.empty() ? "(none)" : key});
             if (by == Ranking::By::Node)
-                cells.push_back({node.origin.location()});
+                cells.push_back({locations.of(node.origin)});
         }
         Ranking::Row& row = ranking.rows[place->second];
         row.cells[0].number = metric.combined(row.cells[0].number, value);

@@ -2,7 +2,7 @@
 
 "$(packaging/test-env torch-2.15)" tests/benchmarks/costs.py build/bin/passlens-cli [FOLDER]
 
-It needs `transformers`. FOLDER keeps the files, which take minutes to make.
+It needs `transformers` and a build with the tests. FOLDER keeps the files, which take minutes to make.
 """
 
 import json
@@ -17,7 +17,7 @@ from pathlib import Path
 os.environ["EXECUTORCH_BUILDING_WHEEL"] = "1"
 
 LEAST_NODES, RUNS = 2000, 100
-LEAST_RATIO, MOST_MIB = 100, 150
+LEAST_RATIO, MOST_MIB, MOST_LENS_MS = 100, 150, 50
 
 
 def make(folder):
@@ -84,7 +84,11 @@ def compare(cli, folder):
     print(f"explain:   {seconds:.2f} s, {mebibytes:.0f} MiB (the limit is {MOST_MIB})")
     print(f"Inspector: {theirs:.1f} s, {their_mebibytes:.0f} MiB")
     print(f"explain is {theirs / seconds:.0f} times as fast (the goal is {LEAST_RATIO})")
-    return theirs / seconds >= LEAST_RATIO and mebibytes < MOST_MIB
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    changes = json.loads(measured(Path(cli).parents[1] / "tests/bench_window", *files)[0])["lens"]
+    lens = statistics.quantiles(changes, n=20)[-1]
+    print(f"A change of lens takes {lens:.0f} ms at the 95th percentile (the limit is {MOST_LENS_MS})")
+    return theirs / seconds >= LEAST_RATIO and mebibytes < MOST_MIB and lens < MOST_LENS_MS
 
 
 if __name__ == "__main__":

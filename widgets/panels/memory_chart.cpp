@@ -20,6 +20,8 @@ MemoryChart::MemoryChart(QWidget* parent)
     setBackgroundRole(QPalette::Base);
     setAutoFillBackground(true);
     setMinimumHeight(140);
+    const int line = fontMetrics().height();
+    m_margins = {fontMetrics().horizontalAdvance("1000.0 MiB") + 12, line + 18, 14, line + 10};
 }
 
 void MemoryChart::setTimeline(TimelinePtr timeline)
@@ -58,8 +60,7 @@ void MemoryChart::showSpan(double first, double count)
 
 QRectF MemoryChart::plotArea() const
 {
-    const int line = fontMetrics().height();
-    return QRectF(rect()).adjusted(fontMetrics().horizontalAdvance("1000.0 MiB") + 12, line + 18, -14, -line - 10);
+    return QRectF(rect().marginsRemoved(m_margins));
 }
 
 double MemoryChart::xOf(double instruction) const

@@ -46,6 +46,7 @@ private:
     void paintAxes(QPainter& painter) const;
     void paintTensors(QPainter& painter) const;
 
+    QMargins m_margins; ///< room for the labels. Measuring text for each box would be slow.
     TimelinePtr m_timeline;
     const MemoryPlan* m_plan = nullptr;
     std::vector<std::uint64_t> m_bases; ///< by arena. The arenas are stacked.
