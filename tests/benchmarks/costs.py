@@ -79,7 +79,7 @@ def compare(cli, folder):
     ours = [measured(cli, "explain", *files, "--json") for _ in range(5)]
     assert json.loads(ours[0][0])["time"]["runs"] == RUNS
     seconds, mebibytes = statistics.median(each[1] for each in ours), max(each[2] for each in ours)
-    output, _, their_mebibytes = measured(sys.executable, __file__, "inspect", folder)
+    output, _, their_mebibytes = measured(sys.executable, "-Wignore", __file__, "inspect", folder)
     theirs = float(output.split()[-1])
     print(f"explain:   {seconds:.2f} s, {mebibytes:.0f} MiB (the limit is {MOST_MIB})")
     print(f"Inspector: {theirs:.1f} s, {their_mebibytes:.0f} MiB")

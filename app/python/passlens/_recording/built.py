@@ -4,9 +4,9 @@ The engine reads these pieces as it reads a real .pte or .ptd. A weight is only 
 """
 
 import base64
-import hashlib
 import json
 import struct
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -94,7 +94,7 @@ def _skeleton(
         if size := _graph_size(part):
             pieces[offset] = bytes(part[:size])
         elif len(part):
-            checksums[offset] = int.from_bytes(hashlib.sha256(part).digest()[:6], "little") | 1
+            checksums[offset] = zlib.crc32(part) << 1 | 1  # never 0, which means that there is none
 
     index = b""
     index_end = len(content)
