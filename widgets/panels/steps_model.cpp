@@ -4,6 +4,7 @@
 #include "widgets/core/theme.h"
 
 #include <QColor>
+#include <QSize>
 #include <fmt/format.h>
 #include <map>
 

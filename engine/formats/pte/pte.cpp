@@ -1,6 +1,7 @@
 #include "engine/formats/pte/pte.h"
 
 #include "engine/specs/spec.h"
+#include "engine/support/error.h"
 
 #include <algorithm>
 #include <numeric>
