@@ -174,7 +174,8 @@ const Metric* findMetric(const Timeline& timeline, std::string_view name)
 
 std::vector<std::string> floatOperators(const Timeline& timeline)
 {
-    const Program model = timeline.model();
+    // If a script only quantizes, its model is the export from before that.
+    const Program model = timeline.loweredPass ? timeline.model() : timeline.last();
     const std::vector<bool> isFloat = leftInFloat(model);
     std::map<std::string_view, std::size_t> counts;
     for (const NodeId id : model.executionOrder()) {
