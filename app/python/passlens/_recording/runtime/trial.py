@@ -98,8 +98,8 @@ class Trial:
         if unchecked or expected is None:
             return Report(f"The outputs were not checked, because {unchecked}.", [], result.etdump)
         mismatch = expected.check(result.outputs)
-        error = expected.largest(result.outputs)
-        note = f"The runtime's outputs are within {error:.3g} of those of the graph that was lowered."
+        largest = expected.largest(result.outputs)
+        note = f"The runtime's outputs are within {largest:.3g} of those of the graph that was lowered."
         return Report(note, [self._mismatch(mismatch)] if mismatch else [], result.etdump)
 
     def _failure(self, built: Any, method: str, result: Result, *, can_cut: bool) -> Finding:
