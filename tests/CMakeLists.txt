@@ -47,6 +47,6 @@ set_tests_properties(torch-2.7 PROPERTIES COST 50) # the shortest starts last
 
 if(PASSLENS_DESKTOP AND CMAKE_SYSTEM_NAME STREQUAL Linux)
     add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run torch-2.15 tests/packaging)
-    set_tests_properties(packaging PROPERTIES LABELS python TIMEOUT 1800 COST 100
+    set_tests_properties(packaging PROPERTIES LABELS python TIMEOUT 900 COST 100
         ENVIRONMENT "PASSLENS_CLI=$<TARGET_FILE:passlens-cli>")
 endif()

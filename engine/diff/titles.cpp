@@ -35,8 +35,9 @@ std::string operatorList(const std::vector<const Node*>& nodes, bool isQualified
     std::size_t named = 0;
     for (const std::string_view kind : std::span(kinds).first(std::min(kinds.size(), mostKinds))) {
         const bool isNoun = kind == "weight" || kind == "input" || kind == "nested graph";
-        parts.push_back(counts[kind] > 1 ? fmt::format("{} {}{}", counts[kind], kind, isNoun ? "s" : "")
-                                         : std::string(kind));
+        parts.push_back(counts[kind] == 1 ? std::string(kind)
+                        : isNoun          ? counted(counts[kind], kind)
+                                          : fmt::format("{} {}", counts[kind], kind));
         named += counts[kind];
     }
     if (named < nodes.size())

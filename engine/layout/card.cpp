@@ -45,24 +45,28 @@ bool isNoise(const NamedArgument& argument, std::string_view text)
            || (argument.name == "pin_memory" && text == "False");
 }
 
+/// The weight itself, behind the calls that quantize and dequantize it.
+const Node& storedWeight(const Program& program, const Node& node)
+{
+    const Node* stored = &node;
+    while (!stored->isWeight())
+        stored = &program.node(*convertedInput(*stored));
+    return *stored;
+}
+
 std::string weightText(const Program& program, const Node& weight)
 {
     if (weight.isWeight())
         return weight.value->text();
     const std::string text = quantizationText(weight);
     const std::size_t space = text.find(' ');
-    const Node* stored = &weight; // a quantizer gives its own calls no shapes
-    while (!stored->isWeight())
-        stored = &program.node(*convertedInput(*stored));
-    return text.substr(0, space) + (stored->value->isTensor() ? sizesText(stored->value->shape) : "")
-           + text.substr(space);
+    const Value& stored = *storedWeight(program, weight).value; // a quantizer gives its own calls no shapes
+    return text.substr(0, space) + (stored.isTensor() ? sizesText(stored.shape) : "") + text.substr(space);
 }
 
 /// For a graph that does not name its arguments: the last part of the weight's own name.
-std::string_view weightLabel(const Program& program, const Node& weight)
+std::string_view weightLabel(const Node& weight)
 {
-    if (!weight.isWeight())
-        return weightLabel(program, program.node(*convertedInput(weight)));
     if (weight.attribute.starts_with("_frozen_param"))
         return "weight";
     return weight.attribute.ends_with("_bias") ? "bias"
@@ -83,7 +87,7 @@ void addRows(Card& card, const Outline& outline, Place place, const NamedArgumen
         const Outline::Entry& entry = outline.entry(input);
         readsTensor = readsTensor || producer.value->kind != Value::Kind::SymInt || argument.value.get<NodeId>();
         if (entry.role == Role::Row && !producer.target.starts_with("lowered_module"))
-            add(Kind::Weight, argument.name.empty() ? weightLabel(program, producer) : argument.name,
+            add(Kind::Weight, argument.name.empty() ? weightLabel(storedWeight(program, producer)) : argument.name,
                 weightText(program, producer));
         else if (entry.role != Role::InChip && entry.role != Role::Row && outline.isFar(entry.place, place))
             add(Kind::FarInput, "↑ " + producer.name, producer.value->text());
