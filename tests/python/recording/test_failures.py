@@ -8,10 +8,11 @@ import contextlib
 import pytest
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+from executorch.backends.xnnpack.quantizer import xnnpack_quantizer
 from executorch.exir import to_edge
 from executorch.exir.pass_base import PassResult
 from executorch.exir.passes import MemoryPlanningPass
-from pipelines import Net, build
+from pipelines import Net, build, quantize
 from recorded import cause
 from torch import nn
 from torch.export import Dim, experimental, export
@@ -21,6 +22,7 @@ from torchao.quantization import (
     PerGroup,
     quantize_,
 )
+from torchao.quantization.pt2e.quantize_pt2e import prepare_pt2e
 
 X = (torch.ones(6, 4),)
 
@@ -117,6 +119,93 @@ def test_a_backend_that_needs_whole_operators(error_of):
     inputs, partitioner = (torch.ones(1, 2, 32),), XnnpackPartitioner()
     error = error_of(lambda: to_edge(export(model, inputs)).to_backend(partitioner).to_executorch())
     assert error["cure"]["kind"] == "lower-in-one-call"
+
+
+def test_the_calls_around_a_failed_pass_say_that_they_threw(planted):
+    stages = [stage for stage in planted("Throw").stages if stage.get("threw")]
+    assert stages[-1]["stage"] == "to_edge_transform_and_lower"
+    assert not any("error" in stage for stage in stages)
+
+
+def integer(m, x):
+    return x[: int(x.sum().item())]  # cause
+
+
+def comparison(m, x):
+    return x.sin() if x.long().sum().item() > 3 else x  # cause
+
+
+def wrong_width(m, x):
+    return x @ torch.ones(5, 2)  # cause
+
+
+def needs_data(m, x):
+    return x if x.untyped_storage().tolist() else x + 1  # cause
+
+
+@pytest.mark.parametrize(
+    ("forward", "words"),
+    [
+        (integer, "needs a Python integer"),
+        (comparison, "whether n > 3"),
+        (wrong_width, "without an export too"),
+        (needs_data, "works in PyTorch"),
+    ],
+)
+def test_why_a_line_cannot_be_traced(error_of, forward, words):
+    error = error_of(lambda: export(Net(forward), X))
+    assert error["source"] == cause(forward)
+    assert words in error["summary"]
+
+
+def test_a_write_to_a_tensor_that_has_two_names(error_of):
+    def forward(m, x):
+        return m.first.add_(x) + m.second.mul_(x)  # cause
+
+    shared = torch.zeros(6, 4)
+    error = error_of(lambda: export(Net(forward, first=shared, second=shared), X).run_decompositions())
+    assert error["source"] == cause(forward)
+    assert "first and second share" in error["summary"]
+
+
+def test_a_layer_that_quantize_refuses(error_of):
+    def script():
+        model = nn.Sequential(nn.Linear(32, 48), nn.Linear(48, 8))
+        quantize_(model, IntxWeightOnlyConfig(torch.int4, PerGroup(32)))  # cause
+
+    error = error_of(script)
+    assert error["source"] == cause(script)
+    assert "the layer 1, whose weight has the shape [8, 48]" in error["summary"]
+
+
+def test_a_use_that_a_quantized_weight_does_not_support(error_of):
+    model = Net(lambda m, x: x @ m.linear.weight.t(), linear=nn.Linear(32, 8))
+    config = IntxWeightOnlyConfig(torch.int8, PerGroup(32))
+    error = error_of(lambda: (quantize_(model, config), export(model, (torch.ones(1, 32),))))
+    assert "quantize_ does not support" in error["summary"]
+
+
+def test_a_calibration_that_throws(error_of):
+    def forward(m, x):
+        x = (x - 9).log()  # cause
+        return m.linear(x)
+
+    def script():
+        quantize(nn.Linear(4, 4), X, lambda prepared: prepared(torch.ones(2, 4)))  # cause
+
+    error = error_of(lambda: quantize(Net(forward, linear=nn.Linear(4, 4)), X))
+    assert error["source"] == cause(forward)
+    assert "cannot take the values of aten.log" in error["summary"]
+    error = error_of(script)
+    assert error["source"] == cause(script)
+    assert "only inputs like the export's example" in error["summary"]
+
+
+def test_an_export_of_the_prepared_model(error_of):
+    quantizer = xnnpack_quantizer.XNNPACKQuantizer()
+    quantizer.set_global(xnnpack_quantizer.get_symmetric_quantization_config())
+    error = error_of(lambda: export(prepare_pt2e(export(nn.Linear(4, 4), X).module(), quantizer), X))
+    assert "convert_pt2e" in error["remedy"]
 
 
 def with_a_string():

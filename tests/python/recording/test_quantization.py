@@ -6,8 +6,12 @@ import math
 import pipelines
 import pytest
 import torch
+from executorch.backends.xnnpack.quantizer import xnnpack_quantizer
 from recorded import cause
 from torch import nn
+from torch.export import export
+from torchao.quantization import IntxWeightOnlyConfig, PerGroup, quantize_
+from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 
 class Masks(nn.Module):
@@ -98,3 +102,60 @@ def test_two_ruined_layers_do_not_hide_each_other(ranked):
     assert "Channel 2 is" in messages["linear_1"]
     assert "Channel 6 is" in messages["linear_4"]
     assert ranking["sqnr"] < 10 < min(layer["gain"] for layer in ranking["layers"][:2])
+
+
+def test_an_infinite_mask_leaves_the_other_values_finite(ranked):
+    model = Masks()
+    model.mask = torch.full((8, 8), -math.inf).triu(1)
+    _, [finding] = ranked(model, torch.randn(8, 8) * 3)
+    assert "within ±inf" not in finding["message"]
+    assert "mask" in finding["remedy"]
+
+
+def test_one_scale_for_a_weight_with_an_outlier(ranked):
+    model = nn.Sequential(nn.Linear(16, 16), nn.ReLU())
+    with torch.no_grad():
+        model[0].weight[3] = -100
+    _, [finding] = ranked(model, torch.rand(32, 16))
+    assert "is_per_channel=True" in finding["remedy"]
+
+
+def test_a_weight_that_has_outgrown_its_observer(record):
+    def grow(prepared):
+        prepared.weight.data *= 2
+
+    model, x = nn.Linear(16, 16), torch.randn(8, 16) / 100
+    recording = record(lambda: pipelines.quantize(model, (x,), grow, is_per_channel=True), accuracy=True)
+    assert "cut off" in recording.stages[-1]["quantization"]["layers"][0]["detail"]
+
+
+@pytest.mark.parametrize(("has_config", "words"), [(True, "never calibrated"), (False, "chose no operator")])
+def test_a_conversion_with_nothing_observed(record, has_config, words):
+    quantizer = xnnpack_quantizer.XNNPACKQuantizer()
+    if has_config:
+        quantizer.set_global(xnnpack_quantizer.get_symmetric_quantization_config())
+
+    def script():
+        prepared = prepare_pt2e(export(nn.Linear(4, 4), (torch.ones(1, 4),)).module(), quantizer)
+        convert_pt2e(prepared)  # cause
+
+    [finding] = record(script).findings()
+    assert finding["source"] == cause(script)
+    assert words in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("chosen", "words"),
+    [((), "changed no layer"), (("2",), "does not divide its 576 inputs"), (("0", "2"), None)],
+)
+def test_layers_that_quantize_passes_over(record, chosen, words):
+    model = nn.Sequential(nn.Linear(576, 576), nn.Linear(576, 256), nn.Linear(256, 8))
+
+    def script():
+        for name in chosen or [None]:
+            config = IntxWeightOnlyConfig(torch.int8, PerGroup(128 if name == "2" else 64))
+            quantize_(model, config, lambda _, path, name=name: path == name)
+        export(model, (torch.ones(1, 576),))
+
+    found = [(each["rule"], words in each["message"]) for each in record(script).findings()]
+    assert found == [("float-weights", True)] * bool(words)

@@ -121,6 +121,47 @@ def test_state_in_a_plain_attribute(examine):
     assert (found["rule"], found["source"]) == ("output-loss", cause(Counts.forward))
 
 
+def test_state_in_a_list_is_named_with_samples_too(examine):
+    class Remembers(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.calls, self.past = 0, []
+
+        def forward(self, x):
+            self.calls += 1
+            self.past.append(x)  # cause
+            return torch.stack(self.past).sum(0)
+
+    samples = [(torch.randn(4),) for _ in range(3)]
+    [found] = examine(lambda: build(export(Remembers(), samples[0])), samples=samples).findings()
+    assert found["source"] == cause(Remembers.forward)
+    assert "the attribute past" in found["message"]
+
+
+def test_float16_is_held_against_float32_where_it_overflows(examine):
+    def forward(m, x):
+        x = x + x.masked_fill(x > 0, -torch.inf).exp()  # a mask is no overflow
+        power = x * x  # cause
+        return x * power.mean(-1, keepdim=True).rsqrt()
+
+    def findings(size):
+        example = ((torch.rand(2, 8) + 1).half() * size,)
+        return examine(lambda: build(export(Net(forward), example)), run=False).findings()
+
+    [found] = findings(1000)
+    assert (found["rule"], found["source"]) == ("output-loss", cause(forward))
+    assert findings(1) == []
+
+
+def test_one_tensor_as_the_example_of_two_inputs(record):
+    def script(forward):
+        return export(Net(forward), (torch.ones(2),) * 2)  # cause
+
+    [found] = record(lambda: script(lambda m, x, y: x - y.sin())).findings()
+    assert (found["rule"], found["source"]) == ("output-loss", cause(script))
+    assert record(lambda: script(lambda m, x, y: y.sin())).findings() == []
+
+
 def test_a_buffer_that_two_methods_share(examine):
     def forward(m, x):
         return m.total.add_(x) * 2  # cause

@@ -88,3 +88,15 @@ def test_a_size_that_an_edit_fixes_after_the_export(record):
     assert [(each["rule"], each["source"]) for each in record(script).findings()] == [
         ("frozen-size", cause(forward))
     ]
+
+
+@pytest.mark.parametrize("maximum", [8, 20])
+def test_a_bound_that_the_export_lowers(record, maximum):
+    def forward(m, x):
+        return (x[:8] if x.shape[0] > 8 else x).sin()  # cause
+
+    shapes = (({0: Dim.AUTO(max=maximum)},),)
+    found = record(lambda: export(Net(forward), (torch.ones(6),), dynamic_shapes=shapes)).findings()
+    assert [(each["rule"], each["source"]) for each in found] == [("frozen-size", cause(forward))] * (
+        maximum > 8
+    )

@@ -52,6 +52,11 @@ class Call:
         """The argument after the first."""
         return self.args[1] if len(self.args) > 1 else self.kwargs.get(name)
 
+    def example(self) -> tuple[Any, Any]:
+        """For an export: the model's arguments and keywords."""
+        keywords = self.args[2] if len(self.args) > 2 else self.kwargs.get("kwargs")
+        return self.option("args") or (), keywords or {}
+
     def repeater(self) -> Callable[[Any], Any]:
         """For an export: a function that exports another model with the same arguments."""
         name, args, needs_grad = self.name, self.args[1:], torch.is_grad_enabled()

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -15,16 +16,19 @@ from passlens._recording.calls import BUILD, CONVERT, Call, Kind
 from passlens._recording.drafts import draft_guesses
 from passlens._recording.examination import Examination
 from passlens._recording.failures.inquiry import Failure, Inquiry, stale_tensors
+from passlens._recording.failures.preparation import FailureHook, calibration_failure
 from passlens._recording.failures.replay import quietly
-from passlens._recording.findings import check_line, finding
+from passlens._recording.findings import Finding, check_line, finding
 from passlens._recording.model.copies import FloatLayers
 from passlens._recording.model.inputs import Calibration, fits
+from passlens._recording.model.merged_inputs import merged_inputs
 from passlens._recording.model.user_model import Export
 from passlens._recording.npu import vela
 from passlens._recording.npu.device import DeviceCheck
 from passlens._recording.npu.instructions import OtherProgram
 from passlens._recording.npu.tosa import TosaGraphs
 from passlens._recording.outputs.verdict import figures
+from passlens._recording.quantization import omissions
 from passlens._recording.quantization.graph_study import GraphStudy
 from passlens._recording.quantization.layers import find_layers, float_nodes
 from passlens._recording.quantization.module_study import ModuleStudy
@@ -45,8 +49,9 @@ _KEPT_FOR_CURES = 1 << 28  # bytes of float weights, where nothing but a failure
 
 
 class Diagnosis:
-    def __init__(self, writer: Writer, settings: Settings) -> None:
+    def __init__(self, writer: Writer, settings: Settings, note_failure: Callable[..., None]) -> None:
         self._writer = writer
+        self._note_failure = note_failure
         self._settings = settings
         self._process = Process()
         self._listening = ExitStack()  # to calibrations
@@ -65,7 +70,7 @@ class Diagnosis:
         for key, track in call.tracks.items():
             model, subject = track.model, call.subjects.get(key)
             if call.kind is Kind.EXPORT and isinstance(call.argument, nn.Module):
-                export = Export(call.argument, call.repeater())
+                export = Export(call.argument, call.repeater(), call.example())
                 model.note_export(export, self.float_layers.within(call.argument))
                 model.guards = []
                 model.stale = stale_tensors(call.argument)
@@ -79,6 +84,9 @@ class Diagnosis:
                 model.quantizer = type([*call.args, *call.kwargs.values()][-1]).__name__
             if call.name == CONVERT:
                 model.was_converted = True
+                model.omission = omissions.before_conversion(
+                    call.argument, model.quantizer, was_trained=model.was_trained
+                )
                 track.origins.mark_floats(float_nodes(subject.graph))
             if call.name == BUILD and subject.program is not None:
                 call.lowered[key] = as_it_is(subject.program) if self._settings.executes else subject.program
@@ -103,10 +111,9 @@ class Diagnosis:
         model = track.model
         if call.name == CONVERT:
             self.rank_layers(call, result.module)
-            return call.ranking or {}
+            return (call.ranking or {}) | ({"findings": [model.omission]} if model.omission else {})
         if call.name.startswith("prepare_") and self._settings.executes and result.module is not None:
-            hook = result.module.register_forward_pre_hook(Calibration(model.calibration), with_kwargs=True)
-            self._listening.callback(hook.remove)
+            self._listen(result.module, track)
         if not isinstance(program := result.program, ExportedProgram):
             return {}
         found, more = [], {}
@@ -115,7 +122,7 @@ class Diagnosis:
             track.replay.note_export(program)
             shapes = call.kwargs.get("dynamic_shapes")
             model.declared = declared_sizes(call.argument, shapes, program, self.dims_with_minimum)
-            found += draft_guesses(program)
+            found += [*draft_guesses(program), *self._export_findings(call, program)]
             more = self._rank_modules(call, track, program)
         if call.kind in (Kind.EXPORT, Kind.OPAQUE):
             found += frozen_sizes(program, model)
@@ -177,6 +184,28 @@ class Diagnosis:
 
     def look_into(self, failure: Failure, track: Track) -> None:
         Inquiry(failure, track.model, track.replay, self._process).complete()
+
+    def _listen(self, prepared: fx.GraphModule, track: Track) -> None:
+        def report(error: BaseException) -> None:
+            if not track.model.was_converted:
+                self._note_failure("calibration", prepared, lambda: calibration_failure(error, prepared))
+
+        for hook in (
+            prepared.register_forward_pre_hook(Calibration(track.model.calibration), with_kwargs=True),
+            prepared.register_forward_hook(FailureHook(report), always_call=True),
+        ):
+            self._listening.callback(hook.remove)
+
+    def _export_findings(self, call: Call, program: ExportedProgram) -> list[Finding]:
+        if not isinstance(model := call.argument, nn.Module):
+            return []
+        with quietly():
+            found = merged_inputs(model, program)
+        if quantized := self.float_layers.within(model):
+            found += omissions.skipped_layers(model, quantized, program)
+        elif trace := self.float_layers.calls.get(model):
+            found.append(omissions.nothing_changed(trace))
+        return found
 
     def _check_device(self, track: Track, method: Method) -> None:
         try:

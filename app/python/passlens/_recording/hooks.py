@@ -12,6 +12,7 @@ from passlens import _hooking
 from passlens._hooking import Hook, Site
 from passlens._naming import describe, unwrapped
 from passlens._recording.calls import Call, Kind
+from passlens._recording.failures.preparation import quantize_failure
 from passlens._recording.npu import vela
 from passlens._recording.recorder import Recorder
 from passlens._recording.subjects import subjects_of
@@ -122,8 +123,13 @@ def _dim(site: Site, original: Function, dim: Any, /, *args: Any, **kwargs: Any)
 
 
 def _quantize(site: Site, original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    finish = site.context.diagnosis.float_layers.watch(_graph_argument(args, kwargs))
-    result = original(*args, **kwargs)
+    model = _graph_argument(args, kwargs)
+    finish = site.context.diagnosis.float_layers.watch(model)
+    try:
+        result = original(*args, **kwargs)
+    except Exception as error:
+        site.context.note_failure(site.name, model, functools.partial(quantize_failure, error, model))
+        raise
     finish()
     return result
 

@@ -42,7 +42,7 @@ class Recorder:
         self.refusals = Refusals()
         self._writer = writer
         self._tracks = Tracks(writer, settings)
-        self.diagnosis = Diagnosis(writer, settings)
+        self.diagnosis = Diagnosis(writer, settings, self.note_failure)
         self._thread = _Thread()
         self._unwinding = Unwinding(writer, self.diagnosis)
         self._lock = threading.RLock()
@@ -127,6 +127,12 @@ class Recorder:
             with self.guarded():
                 self.diagnosis.rank_layers(call, module)
             call.nested_seconds += time.perf_counter() - started
+
+    def note_failure(self, name: str, model: nn.Module, describe: Callable[[], dict[str, Any]]) -> None:
+        """For a step of the script that is no pass. `describe` gives the stage's `error`."""
+        if not self._thread.calls and not self._is_muted():
+            with self.guarded():
+                self._track_of_model(model).stage(name, None, {"error": describe()})
 
     def backend_call(self) -> Call | None:
         """The call of a backend's `preprocess` that is running its own code, if any."""
@@ -262,6 +268,8 @@ class Recorder:
                         if is_built
                         else self.diagnosis.details(call, key, after)
                     )
+            if error is not None and "error" not in more:
+                more["threw"] = True  # a pass inside it has the error
             if call.name.startswith("to_e"):
                 more["method"] = key
             try:

@@ -53,7 +53,7 @@ def nodes_at(graph: fx.Graph, frames: list[Frame]) -> list[fx.Node]:
 
 
 def assignment_of(module: nn.Module, name: str) -> str | None:
-    """The trace of the first line outside `__init__` on which the module's class sets `self.<name>`."""
+    """The trace of the first line outside `__init__` on which the module sets or fills `self.<name>`."""
     methods = (value for kind in type(module).__mro__ for value in vars(kind).values())
     for method in [*vars(module).values(), *methods]:
         if not inspect.isfunction(method) or method.__name__ == "__init__":
@@ -62,6 +62,21 @@ def assignment_of(module: nn.Module, name: str) -> str | None:
             method = inspect.unwrap(method)
             lines, first = inspect.getsourcelines(method)
             for node in ast.walk(ast.parse(textwrap.dedent("".join(lines)))):
-                if isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store):
+                if isinstance(node, ast.expr) and getattr(_changed_by(node), "attr", None) == name:
                     return spelled([(method.__code__.co_filename, first + node.lineno - 1, method.__name__)])
+    return None
+
+
+def _changed_by(node: ast.expr) -> ast.expr | None:
+    """The `x` of `x = ...`, `x[...] = ...` or `x.append(...)`."""
+    if isinstance(node, ast.Attribute) and node.attr in (
+        "append",
+        "appendleft",
+        "extend",
+        "insert",
+        "update",
+    ):
+        return node.value
+    if isinstance(getattr(node, "ctx", None), ast.Store):
+        return node.value if isinstance(node, ast.Subscript) else node
     return None

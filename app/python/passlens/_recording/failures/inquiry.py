@@ -16,7 +16,9 @@ from passlens._execution import cloned, is_fused, operator_name
 from passlens._recording import traces
 from passlens._recording.failures.place import causes
 from passlens._recording.failures.replay import Replay, quietly
-from passlens._recording.failures.summary import summary_of
+from passlens._recording.failures.summary import WHILE_TRACED, summary_of
+from passlens._recording.failures.tracing import why_untraceable
+from passlens._recording.failures.writes import shared_write
 from passlens._recording.findings import first_line
 from passlens._recording.model.copies import weight_bits
 from passlens._recording.model.user_model import UserModel
@@ -74,9 +76,14 @@ class Inquiry:
             if trace := traces.assignment_of(part, name):
                 record["trace"] = trace
             return
+        if (omission := self._model.omission) and "scale" in self._text:
+            record |= {key: omission[key] for key in ("remedy", "trace")} | {"summary": omission["message"]}
+            return
         record.setdefault("summary", self._summary(node)[0])  # in case the rest is interrupted
         is_general = record["summary"] == self._summary(node)[0]
         with quietly():
+            if node is None and self._blames_shared_write():
+                return
             if node is None and (node := self._shrink()) is not None:
                 record.pop("node", None)
                 record |= {"origin": node.name, "trace": traces.trace_of(node) or record.get("trace")}
@@ -84,6 +91,25 @@ class Inquiry:
             record["remedy"] = record.get("remedy") or remedy
             record["summary"] = summary if is_general else record["summary"]
             self._try_cures(node)
+            if record["summary"] == WHILE_TRACED and (found := why_untraceable(self._model)):
+                record["summary"], record["remedy"] = found
+
+    def _blames_shared_write(self) -> bool:
+        if self._replay.start is None or (write := shared_write(self._replay.start)) is None:
+            return False
+        try:
+            self._replay.run(write.apart)
+        except Exception as error:
+            if self._kind_of(error) == self._kind_of(self._failure.error):
+                return False
+        self._failure.record.update(
+            summary=f"This line writes to memory that {' and '.join(write.paths[:3])} share. "
+            f"{self._failure.stage} cannot handle the same tensor under two names.",
+            remedy="Give each buffer a tensor of its own, with clone(), or use only one name for it.",
+            origin=write.writer.name,
+            trace=traces.trace_of(write.writer) or self._failure.record["trace"],
+        )
+        return True
 
     def _summary(self, node: fx.Node | None) -> tuple[str, str | None]:
         return summary_of(self._text, self._failure.stage, operator_name(node) if node else None)
@@ -155,7 +181,7 @@ class Inquiry:
         if replay.prepares and replay.start is not None:
             summary = f"{self._failure.stage} cannot handle the call that checks the module's inputs."
             yield _Candidate(cure("skip-guards"), summary)
-        if export is not None and not self._model.was_converted and not replay.prepares:
+        if export is not None and not self._model.was_converted and not self._model.quantizer:
             model = export.model
             if "grad" in self._text and any(each.requires_grad for each in model.parameters()):
                 summary = "The model writes a value that needs a gradient into a buffer or an input."

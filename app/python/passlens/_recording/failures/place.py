@@ -11,6 +11,7 @@ from torch import fx
 from passlens._execution import operator_name
 from passlens._recording import traces
 from passlens._recording.origins import Origins
+from passlens._recording.quantization.omissions import is_observer
 from passlens._recording.sizes.guards import Guard, violated
 from passlens._recording.traces import trace_of
 
@@ -26,7 +27,8 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def failure(error: BaseException) -> dict[str, Any]:
     """Until a node is known, the trace is the exception's own. It starts in the user's script."""
-    frames = [(each.f_code.co_filename, line, each.f_code.co_name) for each, line in _frames(error)]
+    written = [(each.f_code, line) for each, line in frames_of(error) if not _is_generated(each)]
+    frames = [(code.co_filename, line, code.co_name) for code, line in written]
     # Dynamo does not execute the model, so with strict=True the model's frames are only in `real_stack`.
     frames += traces.summarized(getattr(error, "real_stack", None))
     return {
@@ -64,7 +66,7 @@ def place_in_export(
 ) -> fx.Graph | None:
     """Returns the graph as far as it was traced, and enters the line at fault in `record`."""
     text = str(error)
-    is_solving = any("produce_guards" in frame.f_code.co_name for frame, _ in _frames(error))
+    is_solving = any("produce_guards" in frame.f_code.co_name for frame, _ in frames_of(error))
     is_about_sizes = is_solving or re.search("Constraints violated|conflict|user-specified", text)
     guard = violated(guards, text) if is_about_sizes else None
     if guard is not None:
@@ -73,9 +75,13 @@ def place_in_export(
         record["remedy"] = (
             "Change this line so that it works for each size, or declare only such sizes in the Dim."
         )
-    tracers = (frame.f_locals.get("self") for frame, _ in _frames(error))
+    elif any(is_observer(frame.f_locals.get("self")) for frame, _ in frames_of(error)):
+        record["trace"] = traces.spelled(traces.live_frames())
+        record["summary"] = "The model still holds the observers of its calibration."
+        record["remedy"] = "Export the result of convert_pt2e, and not that of prepare_pt2e."
+    tracers = (frame.f_locals.get("self") for frame, _ in frames_of(error))
     graphs = [getattr(tracer, "graph", None) for tracer in tracers if isinstance(tracer, fx.Tracer)]
-    modules = (frame.f_locals.get("gm") for frame, _ in _frames(error))  # if the tracing itself ended
+    modules = (frame.f_locals.get("gm") for frame, _ in frames_of(error))  # if the tracing itself ended
     graphs += [module.graph for module in modules if isinstance(module, fx.GraphModule)]
     traced = max(filter(None, graphs), key=lambda graph: len(graph.nodes), default=dynamos)
     if traced is None:
@@ -90,13 +96,17 @@ def place_in_export(
     return partial
 
 
-def _frames(error: BaseException) -> list[tuple[FrameType, int]]:
+def frames_of(error: BaseException) -> list[tuple[FrameType, int]]:
     return [frame for cause in causes(error) for frame in traceback.walk_tb(cause.__traceback__)]
+
+
+def _is_generated(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith("<") and frame.f_globals.get("__name__") != "__main__"
 
 
 def _visited(error: BaseException) -> Iterator[fx.Node]:
     """The nodes in the usual variables, from the innermost frame out. A finished loop leaves the output."""
-    for frame, _ in reversed(_frames(error)):
+    for frame, _ in reversed(frames_of(error)):
         for value in (frame.f_locals.get(name) for name in ("node", "n")):
             if isinstance(value, fx.Node) and value.op != "output":
                 yield value

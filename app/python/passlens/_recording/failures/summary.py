@@ -2,10 +2,24 @@
 
 import re
 
+WHILE_TRACED = "The model threw an exception while it was traced."
+
 # A pattern in the exception's text, the sentence, and the remedy. The first that matches counts.
 _KNOWN = (
     (
-        r"Could not guard on data-dependent|[Dd]ata.dependent (?:branching|jump)|Could not extract spec",
+        r"Could not extract spec",
+        "This line needs a Python integer for a value that depends on the data, and an export has no data.",
+        "Use the result of .item() as it is, without int() or range(), and state its range with "
+        "torch._check. Or take the number from a tensor's shape.",
+    ),
+    (
+        r"Could not guard on data-dependent expression u\d+ ([<>]=? -?\d+) \(",
+        r"This line needs to know whether n \1, for a number n that depends on the data. An export has none.",
+        "State the range of each such number where you compute it, as with n = x.item(), then "
+        "torch._check(n >= low) and torch._check(n <= high). For a branch, use torch.cond or torch.where.",
+    ),
+    (
+        r"Could not guard on data-dependent|[Dd]ata.dependent (?:branching|jump)",
         "Python needs a value here that depends on the data, and an export has no data.",
         "Use torch.where or torch.cond, or state what always holds with torch._check.",
     ),
@@ -51,6 +65,16 @@ _KNOWN = (
         "Register the attribute with register_buffer, and change it in place.",
     ),
     (
+        r"Constant ([\w.]+) is mutated",
+        r"This line writes to \1, which is a plain attribute. An export makes a constant of such a tensor.",
+        "Register the attribute with register_buffer.",
+    ),
+    (
+        r"no fake impl registered for <\w+\(([\w:]+)\)",
+        r"The custom operator \1 does not say what shapes it returns, and an export cannot run it.",
+        "Give the operator a function that makes empty results, with register_fake.",
+    ),
+    (
         r"\.numpy\(\) is not supported|Cannot access data pointer",
         "This line reads a tensor's memory, and an export has no data.",
         "Write the line with PyTorch's operators.",
@@ -76,5 +100,5 @@ def summary_of(text: str, stage: str, operator: str | None) -> tuple[str, str | 
     if operator:
         return f"{stage} cannot handle {operator} here.", None
     if "export" in stage:
-        return "The model threw an exception while it was traced.", None
+        return WHILE_TRACED, None
     return f"{stage} threw an exception that names no node.", None

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from passlens._execution import is_large
+from passlens._recording import traces
 
 
 def copy_of(model: nn.Module, substitutes: Mapping[nn.Module, nn.Module] | None = None) -> nn.Module:
@@ -59,6 +60,7 @@ class FloatLayers:
         """A larger model is not remembered, so that its float weights can be freed."""
         self._most_bytes = most_bytes
         self._before: WeakKeyDictionary[nn.Module, nn.Module] = WeakKeyDictionary()
+        self.calls: WeakKeyDictionary[nn.Module, str] = WeakKeyDictionary()  # their traces, by model
 
     def watch(self, model: nn.Module) -> Callable[[], None]:
         """Call this before `quantize_`, and its result afterwards."""
@@ -67,6 +69,7 @@ class FloatLayers:
         old = {name: (part, _shallow(part)) for name, part in model.named_modules()}
 
         def finish() -> None:
+            self.calls[model] = traces.spelled(traces.live_frames())
             for name, part in model.named_modules():
                 if name in old:
                     was, kept = old[name]

@@ -1,6 +1,6 @@
 """The user's model behind one track: how it was exported, what it computes in float, and its inputs."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from torch.export import ExportedProgram
 from torch.utils import _pytree as pytree
 
 from passlens._execution import Execution, as_it_is, cloned, input_specs
-from passlens._recording.findings import first_line
+from passlens._recording.findings import Finding, first_line
 from passlens._recording.model.copies import copy_of, runnable_copy_of
 from passlens._recording.model.inputs import Inputs, choose
 from passlens._recording.settings import Settings
@@ -21,12 +21,14 @@ from passlens._recording.traces import trace_of
 class Export(NamedTuple):
     model: nn.Module
     again: Callable[[nn.Module], ExportedProgram]  # exports another model in the same way
+    example: tuple[Any, Any]  # the arguments and the keywords
 
 
 class UserModel:
     def __init__(self, settings: Settings, inputs: Any = None) -> None:
         self.example: list[Any] | None = None if inputs is None else pytree.tree_leaves(inputs)
         self.export: Export | None = None  # the first
+        self.is_reexported = False  # whether the latest export was of a graph made from that
         self.first: ExportedProgram | None = None  # as it was first seen, if anything is executed
         self.reference: nn.Module | None = None  # in float
         self.float_layers: dict[nn.Module, nn.Module] = {}  # by what `quantize_` made of them
@@ -41,6 +43,7 @@ class UserModel:
         ] = []  # the attributes that held fake tensors at the latest export
         self.quantizer = ""  # the name of its class
         self.was_converted = self.was_trained = False  # by convert_pt2e, and after prepare_qat_pt2e
+        self.omission: Finding | None = None  # in what convert_pt2e was given
         self.reported_sqnr: float | None = None  # of a loss that a finding has already named
         self._settings = settings
         self._has_own_inputs = inputs is not None
@@ -64,7 +67,8 @@ class UserModel:
     def note_export(self, export: Export, float_layers: dict[nn.Module, nn.Module]) -> None:
         """Comes before the export, which may leave fake tensors in the model."""
         model = export.model
-        if self.export is not None and isinstance(model, fx.GraphModule):
+        self.is_reexported = self.export is not None and isinstance(model, fx.GraphModule)
+        if self.is_reexported:
             return
         # A later export is of a wrapper around this track's graph, or follows one that failed.
         graphs = [part for part in model.modules() if isinstance(part, fx.GraphModule)] if self.first else []
@@ -139,10 +143,3 @@ class UserModel:
 class Reference(NamedTuple):
     call: Callable[[list[Any]], list[Any]]  # state carries over from call to call
     model: nn.Module | None = None
-
-    def attributes(self) -> Iterator[tuple[nn.Module, str, Any]]:
-        """Those that are neither parameters nor buffers, and that an export therefore takes for constants."""
-        for part in self.model.modules() if self.model is not None else ():
-            for name, value in vars(part).items():
-                if value is None or isinstance(value, (int, float, torch.Tensor)):
-                    yield part, name, value

@@ -9,16 +9,22 @@ from torch import fx, nn
 from torch.export import ExportedProgram
 
 from passlens._execution import all_nodes, is_random, module_of, operator_name, user_results, weights_of
-from passlens._judge import BEST, Score, Tolerance, compare, identical, score
+from passlens._judge import BEST, Score, Tolerance, compare, score
 from passlens._recording.findings import Finding, finding, first_line
 from passlens._recording.model.copies import copy_of
 from passlens._recording.model.inputs import types_of
-from passlens._recording.model.user_model import UserModel
+from passlens._recording.model.user_model import Reference, UserModel
 from passlens._recording.outputs import verdict
-from passlens._recording.outputs.divergence import changed_by_export, changed_by_lowering, line_of
+from passlens._recording.outputs.divergence import (
+    changed_by_export,
+    changed_by_lowering,
+    first_overflow,
+    line_of,
+)
+from passlens._recording.outputs.python_state import python_state
 from passlens._recording.progress import Progress
 from passlens._recording.settings import Settings
-from passlens._recording.traces import assignment_of, trace_of
+from passlens._recording.traces import trace_of
 
 Outputs = list[list[Any]]  # for each call
 
@@ -48,6 +54,7 @@ class Comparison:
         )
         self._is_coarse = verdict.has_coarse_weights(nodes)
         dtypes = {getattr(node.meta.get("val"), "dtype", None) for node in nodes}
+        self._has_float16 = torch.float16 in dtypes
         is_half = not dtypes.isdisjoint((torch.float16, torch.bfloat16))
         self._tolerance = Tolerance(max(settings.rtol, 0.1 if is_half else 1e-3), max(settings.atol, 1e-4))
         # The script may have moved the exported model to eval mode, and left the model itself as it was.
@@ -61,7 +68,7 @@ class Comparison:
             raise CannotCompare("the graph draws random numbers")
         progress, outputs = Progress("running the model in float"), []
         try:
-            reference = self._model.calls(self._starts, in_eval_mode=self._in_eval_mode, **options)
+            reference = self._reference(**options)
             for number, inputs in enumerate(lists):
                 progress.note(f"input {number + 1} of {len(lists)}")
                 outputs.append(reference.call(inputs))
@@ -80,19 +87,28 @@ class Comparison:
         wanted = self.wanted(lists[: len(got)])
         if any(_kinds(a) != _kinds(b) for a, b in zip(wanted, got, strict=True)):
             raise CannotCompare("the two return other kinds of outputs")
-        result = score(wanted, got)
+        result, overflow = score(wanted, got), self._overflow(lists[0])
+        if overflow:
+            return result, [overflow]
+        if all(_is_nan(each) for outputs in wanted for each in outputs):
+            raise CannotCompare("the model's own outputs are all NaN")
         self._usual = result.worst_sqnr
         if in_graph and in_runtime and len(in_graph) == len(got) and result.sqnr < verdict.POOR:
             own = score(wanted, in_graph)
         else:
             own = result
         if self._is_quantized:
-            return result, self._quantization_findings(own, lists, name, in_graph or got)
-        for number, (want, outputs) in enumerate(zip(wanted, in_graph or (), strict=False)):
-            if self._differs(want, outputs):
+            found = self._quantization_findings(own, lists, name, in_graph or got)
+        else:
+            pairs = enumerate(zip(wanted, in_graph or (), strict=False))
+            found = []
+            if (number := next((n for n, pair in pairs if self._differs(*pair)), None)) is not None:
                 where = f"sample {number}" if len(lists) > 1 else name
-                return result, [self._difference(lists[number], want, outputs, where)]
-        return result, self._python_state(lists[0]) if len(lists) == 1 else []
+                found = [self._difference(lists[number], wanted[number], (in_graph or [])[number], where)]
+        if len(lists) == 1 or (found and own.worst_sample):
+            state = python_state(self._reference(), lists, self._differs)
+            found = [*found * (len(lists) == 1), state] if state else found
+        return result, found
 
     def judge_size(self, inputs: list[Any], outputs: list[Any]) -> Finding | None:
         """For an input that was made from the example."""
@@ -120,8 +136,9 @@ class Comparison:
             remedy = "A pass or an edit after the export has changed this line. Look at its steps."
         else:
             if first := self._model.first:
-                model = self._model.calls(self._starts, in_eval_mode=self._in_eval_mode)
-                node = changed_by_export(first, model.call, inputs, min(max(result.sqnr, 0) + 40, 80))
+                node = changed_by_export(
+                    first, self._reference().call, inputs, min(max(result.sqnr, 0) + 40, 80)
+                )
             remedy = (
                 "The export has kept only the example's case of something that the model decides in "
                 "Python, such as a branch, a size or a number. Compute it with tensors."
@@ -189,34 +206,39 @@ class Comparison:
         node = next((n for n in nodes if "batch_norm" in operator_name(n) and module_of(n) == path), None)
         return finding("output-loss", "warning", message, remedy, **self._place(node))
 
-    def _python_state(self, inputs: list[Any]) -> list[Finding]:
-        """A model that keeps its state in a plain attribute gives other outputs in its second call."""
-        with suppress(Exception):  # the model may not take a second call
-            reference = self._model.calls(self._starts, in_eval_mode=self._in_eval_mode)
-            first = reference.call(inputs)
-            before = [(part, name, _kept(value)) for part, name, value in reference.attributes()]
-            second = reference.call(inputs)
-            changed = [(part, name) for part, name, old in before if _has_changed(old, vars(part).get(name))]
-            if changed and self._differs(second, first):
-                part, name = changed[0]
+    def _overflow(self, inputs: list[Any]) -> Finding | None:
+        """A model in float16 overflows just as its program does, so it is held against itself in float32."""
+        first = self._model.first
+        if not self._has_float16 or first is None or (node := first_overflow(first, inputs)) is None:
+            return None
+        with suppress(Exception):  # the model may convert to float16 itself
+            [narrow], reference = self.wanted([inputs]), self._reference()
+            assert reference.model is not None
+            reference.model.float()
+
+            def call(given: list[Any]) -> list[Any]:
+                return reference.call([v.float() if _is_float16(v) else v for v in given])
+
+            if (sqnr := score([call(inputs)], [narrow]).sqnr) < verdict.RUINED:
+                node = changed_by_export(first, call, inputs, verdict.POOR) or node
                 message = (
-                    f"The model keeps state in the attribute {name}, which the export made a constant. A "
-                    "second call of the model gives other outputs, and a second call of the program does "
-                    "not."
+                    f"The values of {operator_name(node)} leave the range of float16 here. Against the same "
+                    f"model in float32, the outputs have {max(sqnr, 0):.0f} dB."
                 )
-                remedy = "Keep the state in a buffer from register_buffer, and change that in place."
-                return [finding("output-loss", "warning", message, remedy, trace=assignment_of(part, name))]
-        return []
+                remedy = "Compute this line in float32, or scale its values. float16 ends at 65504."
+                return finding("output-loss", "warning", message, remedy, **self._place(node))
+        return None
+
+    def _reference(self, **options: Any) -> Reference:
+        return self._model.calls(self._starts, in_eval_mode=self._in_eval_mode, **options)
 
 
-def _kept(value: Any) -> Any:
-    return value.clone() if isinstance(value, torch.Tensor) else value
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and bool(value.numel()) and bool(value.isnan().all())
 
 
-def _has_changed(old: Any, new: Any) -> bool:
-    if isinstance(old, torch.Tensor) and isinstance(new, torch.Tensor):
-        return not identical(old, new)
-    return type(old) is not type(new) or old != new
+def _is_float16(value: Any) -> bool:
+    return getattr(value, "dtype", None) == torch.float16
 
 
 def _kinds(outputs: list[Any]) -> list[bool]:

@@ -84,6 +84,12 @@ def changed_by_export(
     return _earliest(first, inputs, candidates, agreeing)
 
 
+def first_overflow(first: ExportedProgram, inputs: list[Any]) -> fx.Node | None:
+    """The first node with a float16 value that is not finite. It may be a mask."""
+    halves = ((node, v) for node, v in _values(first, inputs).items() if v.dtype == torch.float16)
+    return next((node for node, value in halves if not value.isfinite().all()), None)
+
+
 def _values(program: ExportedProgram, inputs: list[Any]) -> dict[fx.Node, torch.Tensor]:
     values: dict[fx.Node, torch.Tensor] = {}
     with suppress(Exception):  # the values up to the failure still count

@@ -10,6 +10,7 @@ from passlens._judge import decibels, relative_noise
 from passlens._recording.quantization.layers import Layer, readers
 from passlens._recording.quantization.simulation import Simulation
 
+_OUTLIER = 10  # times the median channel
 _MORE_BITS = "Give this layer 16 bits, if the backend has them."
 
 
@@ -46,18 +47,22 @@ def _symptom(
     if isinstance(scale := tensor.args[1], float):
         text += f", in steps of {scale:.3g}"
     if low <= -1e4 and low < -100 * high:
-        rest = values.abs().masked_fill(values < low / 100, 0).max().item()
+        limit = min(-low, torch.finfo(values.dtype).max) / 100
+        rest = values.abs().masked_fill(values < -limit, 0).max().item()
         remedy = "If this is a mask, use a value such as -30 in it."
         return Symptom(
-            1e6 + rest, f"{text}. The other values are within ±{rest:.3g}.", remedy, sqnr_below(-low / 100)
+            1e6 + rest, f"{text}. The other values are within ±{rest:.3g}.", remedy, sqnr_below(limit)
         )
     if (outlier := _outlier_channel(values, role, tensor, layer)) is not None:
-        channel, size, usual = outlier
+        axis, channel, size, usual = outlier
         if size < usual:
             text += f". Input channel {channel} is {usual / size:.0f} times smaller than the median channel."
             remedy = "Scale that channel up here and down in the layer before."
             return Symptom(usual / size, text, remedy, decibels(noise), is_consequence=True)
         text += f". Channel {channel} is {size / usual:.0f} times larger than the median channel."
+        if role == "weight" and axis == 0:  # an outlier in the result would remain, so that weighs more
+            remedy = "Give each channel of the weights its own scale, as is_per_channel=True does."
+            return Symptom(_OUTLIER, text, remedy, sqnr_below(4 * usual))
         remedy = "Scale that channel down here and up in the next layer, as SmoothQuant does."
         return Symptom(size / usual, text, remedy, sqnr_below(4 * usual))
     if isinstance(scale, float) and len(tensor.args) > 4:
@@ -66,13 +71,16 @@ def _symptom(
         if high - low > 2 * (end - start) or 8 * max(high, -low) < end - start:
             text += f", but it is quantized for {start:.3g} to {end:.3g}."
             return Symptom(1 + noise, text, "Calibrate on inputs like the real ones.", decibels(noise))
+    if role == "weight" and (reach := rounded.abs().max().item()) < 0.9 * max(high, -low):
+        remedy = "The observer's range lags behind the weight. Calibrate or train for more steps."
+        return Symptom(1 + noise, f"{text}, but it is cut off at ±{reach:.3g}.", remedy, decibels(noise))
     return Symptom(min(noise, 1.0), f"{text}.", _MORE_BITS, decibels(noise))
 
 
 def _outlier_channel(
     values: torch.Tensor, role: str, tensor: fx.Node, layer: Layer
-) -> tuple[int, float, float] | None:
-    """The channel, its largest value, and that of the median channel."""
+) -> tuple[int, int, float, float] | None:
+    """The axis, the channel, its largest value, and that of the median channel."""
     if values.dim() < 2:
         return None
     if role == "weight":
@@ -85,8 +93,8 @@ def _outlier_channel(
         sizes = values.abs().movedim(axis, 0).flatten(1).amax(1)
         if (live := sizes[sizes > 0]).numel() > 1:
             usual = live.median().item()
-            if sizes.max() > 10 * usual:
-                return int(sizes.argmax()), sizes.max().item(), usual
+            if sizes.max() > _OUTLIER * usual:
+                return axis, int(sizes.argmax()), sizes.max().item(), usual
             if role == "weight" and axis == 1 and 30 * live.min() < usual:
-                return int(sizes.where(sizes > 0, usual).argmin()), live.min().item(), usual
+                return axis, int(sizes.where(sizes > 0, usual).argmin()), live.min().item(), usual
     return None

@@ -13,6 +13,7 @@ class Declared(NamedTuple):
     dimension: int
     is_auto: bool
     minimum: int | None  # only if the user wrote one
+    maximum: int | None = None  # of a Dim.AUTO or Dim.DYNAMIC, which an export may lower
 
 
 def declared_sizes(
@@ -40,7 +41,11 @@ def declared_sizes(
             minimum = getattr(mark, "min", None)
             if minimum == 0 and hint is None and _name_of(mark) not in with_minimum:
                 minimum = None
-            found.append(Declared(positions[id(value)], dimension % value.dim(), hint == "AUTO", minimum))
+            place, maximum = (
+                (positions[id(value)], dimension % value.dim()),
+                hint and getattr(mark, "max", None),
+            )
+            found.append(Declared(*place, hint == "AUTO", minimum, maximum or None))
 
     dynamic_shapes._tree_map_with_path(note, combined, shapes, tree_name="inputs")
     return found

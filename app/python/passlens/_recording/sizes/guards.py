@@ -93,11 +93,19 @@ def frozen_sizes(program: ExportedProgram, model: UserModel) -> list[Finding]:
     Only `Dim.AUTO` can be fixed by the export itself, but any size by a later pass.
     """
     inputs, guards, found = user_inputs(program), model.guards, []
-    for number, dimension, is_auto, _ in model.declared:
+    for number, dimension, is_auto, _, maximum in model.declared:
         value = inputs[number].meta.get("val") if number < len(inputs) else None
         if (number, dimension) in model.frozen or not isinstance(value, torch.Tensor):
             continue
-        if dimension >= value.dim() or not is_fixed(value.shape[dimension]):
+        if dimension >= value.dim():
+            continue
+        about = [g for g in guards if any(name.endswith(f"[{dimension}]") for name in g.sizes.values())]
+        if not is_fixed(dynamic := value.shape[dimension]):
+            if maximum and (
+                narrowed := _narrowed(program, inputs[number], dimension, dynamic, maximum, about)
+            ):
+                model.frozen.add((number, dimension))
+                found.append(narrowed)
             continue
         model.frozen.add((number, dimension))
         node, size = inputs[number], int(str(value.shape[dimension]))
@@ -115,7 +123,6 @@ def frozen_sizes(program: ExportedProgram, model: UserModel) -> list[Finding]:
                 "Rewrite the code that needs one size, such as a constant shape, a Python loop or an LSTM. "
                 "Or pad the input to that size. With Dim.DYNAMIC, export stops instead of fixing the size."
             )
-        about = [g for g in guards if any(name.endswith(f"[{dimension}]") for name in g.sizes.values())]
         equations = (g for g in reversed(about) if type(g.condition).__name__ == "Equality")
         guard = next((g for g in (*about, *guards) if g.fixes() == size), None) or next(equations, None)
         frames = guard.frames if guard and size >= 2 else []
@@ -124,3 +131,22 @@ def frozen_sizes(program: ExportedProgram, model: UserModel) -> list[Finding]:
             finding("frozen-size", "warning", message, remedy, node=node.name, trace=traces.spelled(frames))
         )
     return found
+
+
+def _narrowed(
+    program: ExportedProgram, node: fx.Node, dimension: int, size: Any, maximum: int, guards: list[Guard]
+) -> Finding | None:
+    highest = size.node.shape_env.bound_sympy(size.node.expr).upper
+    if highest >= maximum:
+        return None
+    limits = (g for g in guards if getattr(g.condition, "rel_op", None) in ("<", "<=", ">", ">="))
+    near = {str(highest), str(highest + 1)}
+    guard = next((g for g in limits if near & set(re.findall(r"(?<!\w)\d+", str(g.condition)))), None)
+    message = (
+        f"Dimension {dimension} of the input {node.name} was declared with max={maximum}, but the export "
+        f"narrowed it to at most {highest}. The program accepts nothing larger."
+    )
+    remedy = f"Change this line so that it does the same for each size, or declare max={highest}."
+    frames = guard.frames if guard else []
+    node = next(iter(traces.nodes_at(program.graph, frames)), node)
+    return finding("frozen-size", "warning", message, remedy, node=node.name, trace=traces.spelled(frames))

@@ -1,0 +1,32 @@
+"""A write to memory that two tensors share. Functionalization fails on it, and names no node."""
+
+from typing import NamedTuple
+
+import torch
+from torch import fx
+from torch.export import ExportedProgram
+
+from passlens._execution import as_it_is, cloned, input_specs, weights_of, written_by
+
+
+class SharedWrite(NamedTuple):
+    writer: fx.Node
+    paths: list[str]  # of the tensors that share the memory
+    apart: ExportedProgram  # in which each has its own
+
+
+def shared_write(program: ExportedProgram) -> SharedWrite | None:
+    addresses = {
+        path: value.untyped_storage().data_ptr()
+        for path, value in weights_of(program).items()
+        if type(value) is torch.Tensor and value.layout == torch.strided and value.numel()
+    }
+    specs = input_specs(program)
+    for node, writer in written_by(program.graph).items():
+        address = addresses.get(specs[node].target or "") if node in specs else None
+        if len(paths := [path for path in addresses if addresses[path] == address]) > 1:
+            apart = as_it_is(program)
+            for store in (apart.state_dict, apart.constants):
+                store.update({path: cloned(store[path]) for path in paths if path in store})
+            return SharedWrite(writer, paths, apart)
+    return None
