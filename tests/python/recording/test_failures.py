@@ -168,6 +168,21 @@ def test_a_write_to_a_tensor_that_has_two_names(error_of):
     assert "first and second share" in error["summary"]
 
 
+def test_a_write_to_a_plain_attribute(error_of):
+    model = Net(lambda m, x: m.total.add_(x) * 2)
+    model.total = torch.zeros(6, 4)
+    error = error_of(lambda: export(model, X).run_decompositions())
+    assert "writes to total" in error["summary"]
+
+
+def test_a_custom_operator_without_a_fake(error_of):
+    twice = torch.library.custom_op(
+        "tests::twice", lambda x: x * 2, mutates_args=(), schema="(Tensor x) -> Tensor"
+    )
+    error = error_of(lambda: export(Net(lambda m, x: twice(x)), X))
+    assert "custom operator tests::twice" in error["summary"]
+
+
 def test_a_layer_that_quantize_refuses(error_of):
     def script():
         model = nn.Sequential(nn.Linear(32, 48), nn.Linear(48, 8))

@@ -153,6 +153,11 @@ def test_float16_is_held_against_float32_where_it_overflows(examine):
     assert findings(1) == []
 
 
+def test_a_model_that_gives_only_nan_does_not_pass(examine):
+    recording = examine(lambda: build(export(Net(lambda m, x: x.log()), (-torch.ones(4),))), run=False)
+    assert recording.checks()["accuracy"]["result"] == "skipped"
+
+
 def test_one_tensor_as_the_example_of_two_inputs(record):
     def script(forward):
         return export(Net(forward), (torch.ones(2),) * 2)  # cause
