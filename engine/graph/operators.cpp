@@ -16,8 +16,12 @@ std::optional<OperatorTraits> operatorTraits(std::string_view name)
     if (rows.empty())
         return std::nullopt;
 
-    std::vector<std::string_view> columns = split(rows.front().rest, '\t');
-    columns.resize(3);
+    std::array<std::string_view, 3> columns;
+    std::string_view rest = rows.front().rest;
+    for (std::string_view& column : columns) { // without split(), since this runs several times for each node
+        column = rest.substr(0, rest.find('\t'));
+        rest.remove_prefix(std::min(column.size() + 1, rest.size()));
+    }
     const std::string_view facts = columns[0];
     const auto has = [&](char flag) { return facts.find(flag) != std::string_view::npos; };
     OperatorTraits traits{

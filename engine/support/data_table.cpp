@@ -3,7 +3,6 @@
 #include "engine/support/embedded.h"
 #include "engine/support/text.h"
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace passlens {
@@ -19,12 +18,15 @@ DataTable::DataTable(std::string_view name)
     }
     if (m_rows.empty())
         throw std::logic_error("there is no table " + std::string(name));
+    m_places.reserve(m_rows.size());
+    for (std::size_t place = 0; place < m_rows.size(); ++place)
+        ++m_places.try_emplace(m_rows[place].key, place, 0).first->second.second;
 }
 
 std::span<const DataTable::Row> DataTable::rows(std::string_view key) const
 {
-    const auto found = std::ranges::equal_range(m_rows, key, {}, &Row::key);
-    return {found.begin(), found.end()};
+    const auto found = m_places.find(key);
+    return found == m_places.end() ? std::span<const Row>() : rows().subspan(found->second.first, found->second.second);
 }
 
 } // namespace passlens

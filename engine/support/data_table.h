@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace passlens {
@@ -25,6 +26,8 @@ public:
 private:
     std::string_view m_comment;
     std::vector<Row> m_rows;
+    std::unordered_map<std::string_view, std::pair<std::size_t, std::size_t>>
+        m_places; ///< the first row, and the count
 };
 
 } // namespace passlens
