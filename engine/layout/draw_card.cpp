@@ -1,11 +1,35 @@
 #include "engine/layout/drawer.h"
 
 namespace passlens::drawing {
+namespace {
+
+constexpr double farTitlePixels = 11;
+
+/// An operator goes without its overload.
+std::string_view titleFromAfar(const Card& card)
+{
+    return std::string_view(card.title)
+        .substr(0, card.kind <= Card::Kind::Other ? card.title.find('.') : card.title.size());
+}
+
+} // namespace
+
+/// No label is drawn from afar, so the box takes as much of the label's room as its title needs.
+Rect Drawer::boxFromAfar(const Scene::Item& item) const
+{
+    const Card& card = item.card(m_view.side);
+    const Rect own = item.box(m_view.side);
+    const double wanted = textWidth(titleFromAfar(card), atLeast(titleSize, farTitlePixels)) + 2 * padding;
+    const double width = std::max(own.width, std::min(wanted, card.span));
+    return {own.centerX() - width / 2, own.y, width,
+            own.height + (card.rows.empty() && card.hasLabel() ? labelHeight / 2 : 0)};
+}
 
 void Drawer::drawCard(const Scene::Item& item, Color background)
 {
     const Card& card = item.card(m_view.side);
-    const Rect rect = item.box(m_view.side);
+    const Rect rect =
+        m_view.zoom < smallTextZoom && m_view.zoom >= titleZoom ? boxFromAfar(item) : item.box(m_view.side);
     const bool isPill = card.kind == Card::Kind::Chip || (card.kind == Card::Kind::Boundary && card.rows.empty());
     const double corner = isPill ? rect.height / 2 : cardRadius;
     // Inside a replacement the frame says what is new, and a wall of solid colour would be hard to read.
@@ -57,11 +81,12 @@ void Drawer::drawCard(const Scene::Item& item, Color background)
               isSolid ? m_palette.canvas : outline);
     if (isLoud)
         drawSign(item.mark, rect, background);
+    if (m_view.zoom < smallTextZoom)
+        return;
     if (tint && (card.kind != Card::Kind::Chip || !m_view.lenses[indexOf(m_view.side)]->isDelegated(item.begin)))
         drawLabel(m_list.labels->emplace_back(m_view.lenses[indexOf(m_view.side)]->label(item.begin, item.end)), tint,
                   rect);
-    if (m_view.zoom >= smallTextZoom)
-        drawDetails(card, rect, background);
+    drawDetails(card, rect, background);
 }
 
 void Drawer::drawTitle(const Card& card, const Rect& rect, Color color, Color tagColor)
@@ -69,14 +94,14 @@ void Drawer::drawTitle(const Card& card, const Rect& rect, Color color, Color ta
     const bool isChip = card.kind == Card::Kind::Chip;
     // From afar there are no rows, and the title takes all the room that the box has.
     const bool isAlone = m_view.zoom < smallTextZoom && !isChip;
-    const double fitting = titleSize * (rect.width - 6) / std::max(textWidth(card.title, titleSize), 1.0);
+    const std::string_view title = isAlone ? titleFromAfar(card) : card.title;
+    const double fitting = titleSize * (rect.width - 6) / std::max(textWidth(title, titleSize), 1.0);
     const double size = isChip    ? textSize
-                        : isAlone ? std::min({atLeast(titleSize, 9), fitting, rect.height - 2})
+                        : isAlone ? std::min({atLeast(titleSize, farTitlePixels), fitting, rect.height - 2})
                                   : titleSize;
     const double y = rect.y + (isAlone ? rect.height : std::min(rect.height, headerHeight)) / 2;
     const bool isCentered = isAlone || (card.rows.empty() && card.tag.empty());
-    text(card.title, isCentered ? rect.centerX() - textWidth(card.title, size) / 2 : rect.x + padding, y, size, color,
-         !isChip);
+    text(title, isCentered ? rect.centerX() - textWidth(title, size) / 2 : rect.x + padding, y, size, color, !isChip);
     if (m_view.zoom >= smallTextZoom)
         text(card.tag, rect.right() - padding - textWidth(card.tag), y, textSize, tagColor, true);
 }
@@ -84,7 +109,8 @@ void Drawer::drawTitle(const Card& card, const Rect& rect, Color color, Color ta
 void Drawer::drawLabel(std::string_view label, Color color, const Rect& rect)
 {
     const double width = textWidth(label) + 10;
-    const Rect pill{rect.right() - width + 12, rect.y - 11, width, 15};
+    // A wide one sticks out to the right, and leaves the arrow in the middle free.
+    const Rect pill{std::max(rect.right() - width + 12, rect.centerX() + 10), rect.y - 11, width, 15};
     box(pill, 7.5, mixed(m_palette.card, color, 0.25), color);
     text(label, pill.x + 5, pill.y + 7.5, textSize, m_palette.text, true);
 }

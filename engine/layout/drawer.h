@@ -9,7 +9,7 @@ namespace passlens::drawing {
 using namespace metrics;
 
 // The zooms below which things are left out.
-constexpr double smallTextZoom = 0.5;
+constexpr double smallTextZoom = 0.6;
 constexpr double titleZoom = 0.3;
 constexpr double outlineZoom = 0.14;
 constexpr double wireZoom = 0.05;
@@ -85,6 +85,7 @@ private:
     void drawFrame(const Scene::Item& item, Color background, bool isNamed);
     void drawSpeck(const Scene::Item& item);
     // Cards, in draw_card.cpp
+    Rect boxFromAfar(const Scene::Item& item) const;
     void drawCard(const Scene::Item& item, Color background);
     void drawTitle(const Card& card, const Rect& rect, Color color, Color tagColor);
     void drawLabel(std::string_view label, Color color, const Rect& rect);

@@ -53,7 +53,7 @@ const Scene::Item& Scene::itemAt(Side side, double x, double y) const
     const Item* item = &items.front();
     while (true) {
         const auto inner = std::ranges::find_if(item->children, [&](Index child) {
-            return items[child].sides.has(side) && items[child].box(side).contains(x, y);
+            return items[child].sides.has(side) && items[child].rect.contains(x, y);
         });
         if (inner == item->children.end())
             return *item;
