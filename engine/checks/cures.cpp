@@ -44,7 +44,9 @@ void advisePasses(std::span<const Verdict* const> calls, const Delegation& deleg
 {
     std::vector<std::string> passes;
     std::vector<std::string> left;
+    std::vector<std::string> formulas;
     for (const Verdict* call : calls) {
+        addOnce(formulas, formulas.size() < 2 ? call->formula : "");
         addOnce(passes, call->curePass);
         addOnce(left, call->curePass.empty() ? outOfPlaceStem(call->operatorName) : "");
     }
@@ -59,6 +61,12 @@ void advisePasses(std::span<const Verdict* const> calls, const Delegation& deleg
                       [&](const std::string& pass) { return std::ranges::count(stages, pass, &Pass::name) > 0; });
         passes.push_back(pipeline);
     }
+    if (formulas.size() == 1 && std::ranges::all_of(calls, [&](const Verdict* call) {
+            return call->curePass.empty() || call->formula == formulas[0];
+        }))
+        finding.remedy = "A pass can also do that for you.";
+    if (!formulas.empty())
+        finding.remedy = joined(formulas, " ") + " " + finding.remedy;
     if (!left.empty())
         finding.remedy += fmt::format(" That leaves {} on the CPU.", listed(left));
     if (const std::string more = adviceByOperator(calls); !more.empty())

@@ -1,5 +1,6 @@
 #include "engine/checks/pass_offers.h"
 
+#include "engine/graph/print.h"
 #include "engine/passes/fallbacks/respelling.h"
 #include "engine/passes/pipeline.h"
 #include "engine/support/text.h"
@@ -15,6 +16,7 @@ struct Offer {
     std::string remedy; ///< in that case
     /// An operator of the call's decomposition that this does not cure, as Verdict::operatorName spells it.
     std::string remainder;
+    std::string formula;
 };
 
 /// Where a backend has no pipeline, only taking a call away is sure to help.
@@ -41,12 +43,45 @@ bool readsParametrization(const CallSite& call)
     return reads;
 }
 
+/// Words each kind of call once, since that takes time in proportion to the model.
+class Formulas {
+public:
+    explicit Formulas(const Program& model)
+        : m_model(model)
+    {
+    }
+
+    std::string of(const CallSite& call, const Respelling& respelling)
+    {
+        constexpr std::size_t mostKinds = 50;
+        constexpr std::size_t longest = 200;
+        if (!respelling.isForPeople || call.isInPlace() || call.node().arguments.front().isKeyword)
+            return {};
+        std::string written = std::string(call.operatorWord()) + "(x";
+        for (const NamedArgument& each : std::span(call.node().arguments).subspan(1))
+            written += ", " + (each.isKeyword ? each.name + "=" : "") + printArgument(m_model, each.value, "");
+        const std::string kind = written + call.tensor().value().text();
+        if (!m_known.contains(kind) && m_known.size() < mostKinds) {
+            const std::string code = codeOf(call, respelling);
+            m_known[kind] = code.empty() || code.size() > longest
+                                ? ""
+                                : fmt::format("You can write y = {}) as `{}`.", elided(written, 80), code);
+        }
+        return m_known.contains(kind) ? m_known[kind] : "";
+    }
+
+private:
+    const Program& m_model;
+    std::map<std::string, std::string> m_known;
+};
+
 /// It does not know which nodes the backend refuses, so look up only those.
 std::map<NodeId, Offer> offersIn(const Program& model, std::string_view backend)
 {
     const std::vector<const Pass*> passes = passesThatHelp(backend);
     const PassOptions defaults;
     Surroundings surroundings(model);
+    Formulas formulas(model);
     std::map<NodeId, Offer> offers;
     for (const NodeId id : model.executionOrder()) {
         if (!model.node(id).isCall())
@@ -61,7 +96,7 @@ std::map<NodeId, Offer> offersIn(const Program& model, std::string_view backend)
             const std::optional<Respelling> respelling = respellingBy(*pass, call);
             if (!respelling)
                 continue;
-            const Offer offer{pass->name, {}, respelling->remainder};
+            const Offer offer{pass->name, {}, respelling->remainder, formulas.of(call, *respelling)};
             offers[id] = offer;
             // A call that others read too stays. One with several results goes once each of its readers is rewritten.
             for (const NodeId absorbed : respelling->absorbed) {
@@ -108,6 +143,7 @@ void offerPasses(Delegation& delegation, const Program& model, const std::vector
             offer != offers.end() && offer->second.remainder != verdict.operatorName) {
             verdict.remedy = offer->second.remedy;
             verdict.curePass = offer->second.pass;
+            verdict.formula = offer->second.formula;
         }
     }
     if (const std::string pipeline = pipelineFor(delegation.backend); !pipeline.empty())

@@ -80,6 +80,8 @@ public:
         const bool isAten = node.operatorName().starts_with("aten.") && !arguments.empty() && !arguments[0].isKeyword;
         std::string_view name = isAten ? split(node.shortOperatorName(), '.').front() : "";
         const CodeOperator* infix = std::ranges::find(codeOperators, name, &CodeOperator::name);
+        if (infix != std::end(codeOperators) && !arguments[0].value.get<NodeId>()) // `1.0 / x` would be a reciprocal
+            return {fmt::format("torch.{}({})", name, list(arguments))};
         if (infix != std::end(codeOperators) && arguments.size() == 2) {
             return {fmt::format("{} {} {}",
                                 of(arguments[0].value).within(std::max(infix->binding, name == "pow" ? 4 : 0)),

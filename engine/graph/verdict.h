@@ -23,6 +23,7 @@ struct Verdict {
     std::string reason; ///< why it was refused; empty if nobody said
     std::string remedy; ///< advice, where the source of the verdict has some
     std::string curePass; ///< the pass of ours that rewrites it into something that the backend takes
+    std::string formula; ///< a sentence on how the user's code can do the same as that pass, where that is simple
 };
 
 /// Calls that one delegate runs together.

@@ -104,6 +104,7 @@ std::optional<Respelling> matchActivation(const CallSite& call)
                                       "with operators that XNNPACK takes.",
                                       call.name(), call.operatorWord()),
                       .formula = [=](Builder& builder) { return curve(builder.operand(call.tensor().id())); },
+                      .isForPeople = true,
                       .fitsAnyShape = true,
                       .roundsDifferently = !call.is({"hardsigmoid", "softshrink"})};
 }

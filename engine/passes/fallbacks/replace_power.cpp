@@ -104,6 +104,7 @@ std::optional<Respelling> matchPower(const CallSite& call)
                                   return x.mapped("pow_.Scalar", {{"exponent", 2}});
                               return raisedTo(x, static_cast<int>(exponent));
                           },
+                      .isForPeople = call.hasTensor("0self") && !call.hasTensor("1exponent"),
                       .fitsAnyShape = true,
                       .roundsDifferently = exponent > 3 || exponent < -2}; // PyTorch multiplies the others out too
 }

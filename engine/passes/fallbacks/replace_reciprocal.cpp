@@ -12,6 +12,7 @@ std::optional<Respelling> matchReciprocal(const CallSite& call)
     return Respelling{.reason = fmt::format(
                           "{} calls reciprocal, which backends refuse. They take the same as a division.", call.name()),
                       .formula = [=](Builder& builder) { return quotient(1, builder.operand(call.tensor().id())); },
+                      .isForPeople = true,
                       .fitsAnyShape = true};
 }
 

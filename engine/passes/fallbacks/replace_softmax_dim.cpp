@@ -44,6 +44,7 @@ std::optional<Respelling> matchSoftmaxDim(const CallSite& call)
                                                    .transpose(1, 2);
                 return result.contiguous().reshapeTo(x.sizes()).laidOutAs(call.value());
             },
+        .isForPeople = !needsView,
         .avoidsFault = isLast};
 }
 

@@ -85,6 +85,36 @@ void respellAll(Rewriter& rewriter, const PassOptions& options, RespellingMatch 
 
 } // namespace
 
+std::string codeOf(const CallSite& call, const Respelling& respelling)
+try {
+    if (!respelling.isForPeople)
+        return {};
+    // The formula knows its input by id, so the two nodes keep theirs in a program of their own.
+    const NodeId input = call.tensor().id();
+    const auto output = static_cast<NodeId>(indexOf(std::max(input, call.id())) + 1);
+    Node result = call.node();
+    result.name = "y";
+    result.graph = GraphId::Top;
+    Program alone;
+    alone.graphs = {{.nodes = {input, call.id(), output}}};
+    alone.nodes.resize(indexOf(output) + 1);
+    alone.nodes[indexOf(input)] = std::make_shared<const Node>(
+        Node{.op = Node::Op::Placeholder, .name = "x", .value = call.tensor().node().value});
+    alone.nodes[indexOf(call.id())] = std::make_shared<const Node>(std::move(result));
+    alone.nodes.back() = std::make_shared<const Node>(
+        Node{.op = Node::Op::Output, .name = "output", .arguments = {{.value = call.id()}}});
+
+    Rewriter rewriter(std::move(alone));
+    rewriter.beginPass({});
+    rewriter.beginStep(call.id(), {});
+    Builder builder(rewriter, call.id());
+    rewriter.replaceUses(call.id(), respelling.formula(builder).id());
+    rewriter.erase(call.id());
+    return std::move(rewriter).finish().steps.front().code;
+} catch (const Error&) {
+    return {};
+}
+
 Pass respellingPass(std::string name, std::string description, RespellingMatch match, std::vector<PassOption> options)
 {
     return {.name = std::move(name),

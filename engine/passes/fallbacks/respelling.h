@@ -16,6 +16,7 @@ struct Respelling {
     std::string remainder; ///< an operator that stays on the CPU all the same: "aten.sum.dim_IntList"
     std::optional<Finding> finding; ///< what the rewrite assumes
     std::vector<std::pair<NodeId, ValuePtr>> newValues; ///< of other nodes whose shapes change with it
+    bool isForPeople = false; ///< the formula reads the call's one input and names no size, so a model can hold it
 
     // What the guards in guards.cpp need to know about the formula.
     bool fitsAnyShape = false; ///< it is right even where the shapes are not those that the file gives
@@ -34,6 +35,9 @@ using RespellingMatch = std::optional<Respelling> (*)(const CallSite&);
 /// A pass that replaces each call that `match` and the guards accept, in every graph, with one step for each.
 Pass respellingPass(std::string name, std::string description, RespellingMatch match,
                     std::vector<PassOption> options = {});
+
+/// The formula as Python that computes `y` from `x`. Empty unless it is for people.
+std::string codeOf(const CallSite& call, const Respelling& respelling);
 
 inline constexpr std::string_view fallbackPurpose = "CPU fallbacks";
 /// What to do about a weight that CallSite::isParametrization() finds.
