@@ -2,6 +2,7 @@
 
 #include "engine/checks/cures.h"
 #include "engine/checks/rule.h"
+#include "engine/graph/quantization.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
@@ -137,6 +138,18 @@ std::optional<Finding::Cost> costOf(const FallbackLine& line, const Saving& savi
     return share > 0 || allWork > 0 ? std::optional(Finding::Cost{Metric::Unit::Count, share, 1}) : std::nullopt;
 }
 
+/// An NPU takes only integers, so it leaves the conversions around its partitions. No line of the user's asks for them.
+bool onlyConverts(const FallbackLine& line, const Inspection& inspection)
+{
+    return line.milliseconds <= 0.05 * inspection.evidence.milliseconds()
+           && !inspection.result.delegation.partitions.empty()
+           && std::ranges::all_of(line.calls, [&](const Verdict* call) {
+                  const Node& node = inspection.program.node(call->node);
+                  return (isQuantize(node) || isDequantize(node)) && call->readsInput && call->reason.empty()
+                         && !call->isFatal && !node.origin.sourceLine();
+              });
+}
+
 /// The operators as the user wrote them.
 std::string titleOf(const FallbackLine& line, const Inspection& inspection)
 {
@@ -179,6 +192,13 @@ std::vector<Finding> findCpuFallback(const Inspection& inspection)
         }
         finding.cost = costOf(line, saving, allWork, inspection);
         adviseOnFallbacks(line.calls, inspection.result, finding);
+        if (onlyConverts(line, inspection)) {
+            finding.severity = Severity::Note;
+            finding.message = fmt::format(
+                "{} runs on the CPU, where values enter or leave the quantized part of the model.", finding.title);
+            finding.remedy = "If the app can pass and take integers, ExecuTorch's passes QuantizeInputs and "
+                             "QuantizeOutputs remove those calls at the inputs and outputs.";
+        }
     }
     return findings;
 }

@@ -73,6 +73,9 @@ std::vector<Finding> findOutputHead(const Inspection& inspection)
             sizeText(bytes));
     if (!evidence.isQuantized())
         finding.cure = Cure{"quantize-linears", {{"bits", 8.0}}};
+    else
+        finding.remedy = "If the app needs only some of the tokens, drop the head's other rows. In export_llm, that "
+                         "option is model.output_prune_map.";
     return {finding};
 }
 
