@@ -2,6 +2,7 @@
 
 #include "engine/graph/quantization.h"
 #include "engine/report/explanation_parts.h"
+#include "engine/report/trials.h"
 #include "engine/support/text.h"
 
 #include <algorithm>
@@ -93,7 +94,8 @@ std::string Explanation::methodOf(const Diagnosis& finding) const
 Explanation explain(const TimelinePtr& timeline, const CheckOptions& options, const Progress& progress,
                     std::optional<std::size_t> position)
 {
-    Explanation explanation{{explainMethod(timeline, options, progress, position)}};
+    Explanation explanation;
+    explanation.methods.push_back(explainMethod(timeline, options, progress, position));
     for (const TimelinePtr& other : timeline->otherMethods)
         explanation.methods.push_back(explainMethod(other, options, progress, {}));
     tellNamesApart(explanation.methods);
@@ -111,6 +113,10 @@ Explanation explain(const TimelinePtr& timeline, const CheckOptions& options, co
     explanation.headlines = headlinesOf(explanation);
     if (const RecordedRun* run = timeline->initial.source->run.get())
         explanation.trials = run->trials;
+    for (Diagnosis& each : explanation.findings) {
+        if (const Trial* trial = each.finding.cure ? trialOf(*each.finding.cure, explanation.trials) : nullptr)
+            each.finding.cure->tried = outcomeOf(*trial, explanation.trials);
+    }
     return explanation;
 }
 

@@ -111,6 +111,15 @@ private Q_SLOTS:
         }
     }
 
+    void aCureThatFixHasTriedSaysSo()
+    {
+        const std::string text = contentOf(sourcePath("resources/samples/on-the-cpu.passlens"));
+        QCOMPARE(explain(fromText(text)).findings.front().tried(), "");
+        const std::string trial =
+            R"({"trial": {"cures": [{"kind": "run-passes", "arguments": {"passes": ["for-xnnpack"]}}], "kept": false, "reason": "Slower."}})";
+        QCOMPARE(explain(fromText(text + trial + "\n")).findings.front().tried(), "Tried and dropped. Slower.");
+    }
+
     void countsTheCallsOfTheLoweredProgram()
     {
         const Explanation explanation = explain(miniLm());

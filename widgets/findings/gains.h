@@ -13,7 +13,4 @@ void addTrialsGain(FindingCard::Context& context, const Diagnosis& finding, cons
 void addLinesGain(FindingCard::Context& context, const Diagnosis& finding, const Difference& difference,
                   bool isEarlier);
 
-/// Its newest cure, such as "fold-constants", or "Your program" for the trial without cures.
-std::string nameOf(const Trial& trial);
-
 } // namespace passlens

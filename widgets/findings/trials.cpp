@@ -1,8 +1,8 @@
 #include "widgets/findings/trials.h"
 
+#include "engine/report/trials.h"
 #include "widgets/core/convert.h"
 #include "widgets/core/theme.h"
-#include "widgets/findings/gains.h"
 
 #include <QMouseEvent>
 #include <QPainter>
