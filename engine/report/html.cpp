@@ -32,7 +32,7 @@ figure { margin: .6em 0 } figure > svg { max-width: 100%; height: auto; border: 
 .card .muted { font-weight: normal } summary { cursor: pointer; color: #0768bd } body > details { margin: .8em 0 }
 .bar { display: inline-block; width: 90px; height: 8px; background: #e3e7ed; border-radius: 4px; overflow: hidden }
 .bar i { display: block; height: 100%; background: #c8480a }
-.muted, .note { color: #5d6878 } .warning { color: #946200 } .error { color: #c8480a }
+.muted, .note { color: #5d6878 } .warning { color: #946200 } .error { color: #c8480a } .fixed { color: #2a8560 }
 )";
 
 class ReportWriter {

@@ -61,7 +61,7 @@ std::string pictureOf(const ExplainedMethod& method, const Finding& finding)
     return item ? "<figure>" + pictureAround(*scene, item->rect, lens, item) + "</figure>" : "";
 }
 
-std::string cardHtml(const Explanation& explanation, const Diagnosis& each, const std::string& picture = {})
+std::string cardHtml(const Explanation& explanation, const Diagnosis& each, bool isFixed, const std::string& picture)
 {
     const Finding& finding = each.finding;
     const std::string method = explanation.methodOf(each);
@@ -71,19 +71,21 @@ std::string cardHtml(const Explanation& explanation, const Diagnosis& each, cons
             : "";
     std::string html = fmt::format(
         R"(<div class="card {}"><h3>{} <code>{}</code> <span class="muted">{} {}{}</span><span class="cost">{}{}</span></h3>)",
-        severityName(finding.severity), markupEscaped(each.title()), markupEscaped(each.source),
-        severityName(finding.severity), markupEscaped(finding.rule),
-        method.empty() ? "" : ", in " + markupEscaped(method), each.costText(), bar);
+        isFixed          ? "fixed"
+        : each.isSmall() ? "note"
+                         : severityName(finding.severity),
+        markupEscaped(each.title()), markupEscaped(each.source), severityName(finding.severity),
+        markupEscaped(finding.rule), method.empty() ? "" : ", in " + markupEscaped(method), each.costText(), bar);
     if (each.line && !each.line->code.empty())
         html += "<pre>" + markupEscaped(each.line->code) + "</pre>";
     html += "<p>" + markupEscaped(each.cause()) + "</p>";
-    if (!each.remedy().empty())
+    if (!each.remedy().empty() && !isFixed)
         html += fmt::format("<p>{} {}</p>",
                             each.code().empty()    ? ""
                             : each.tried().empty() ? "<b>Proposed cure:</b>"
                                                    : "<b>Tried cure:</b>",
                             markupEscaped(each.remedy() + " " + each.tried()));
-    if (!each.code().empty())
+    if (!each.code().empty() && !isFixed)
         html += "<pre>" + markupEscaped(each.code()) + "</pre>";
     const std::string module = each.node->origin.modulePath();
     const std::string_view pass = explanation.methods[each.method].timeline->passName(finding);
@@ -99,7 +101,7 @@ std::string cardHtml(const Explanation& explanation, const Diagnosis& each, cons
 
 /// With a `progress`, the first few have a picture.
 std::string cardsHtml(const Explanation& explanation, const std::vector<Diagnosis>& findings,
-                      const Progress* progress = nullptr)
+                      const Progress* progress = nullptr, bool areFixed = false)
 {
     std::string open;
     std::string rest;
@@ -108,8 +110,8 @@ std::string cardsHtml(const Explanation& explanation, const std::vector<Diagnosi
         const bool hasPicture = progress && index < mostFindingPictures;
         if (hasPicture)
             progress->report("Drawing", index, mostFindingPictures);
-        (index < mostOpenCards ? open : rest) +=
-            cardHtml(explanation, each, hasPicture ? pictureOf(explanation.methods[each.method], each.finding) : "");
+        (index < mostOpenCards ? open : rest) += cardHtml(
+            explanation, each, areFixed, hasPicture ? pictureOf(explanation.methods[each.method], each.finding) : "");
     }
     if (findings.size() > mostFindings)
         rest += fmt::format("<p class=\"muted\">And {} more.</p>", findings.size() - mostFindings);
@@ -198,7 +200,8 @@ std::string differenceHtml(const ComparedFiles& both)
 {
     const Difference& difference = both.difference;
     const auto caveat = [](const std::string& text) { return "<p class=\"muted\">" + markupEscaped(text) + "</p>"; };
-    return tableHtml(outcomeTable(difference)) + section("Fixed", cardsHtml(both.before, difference.fixed))
+    return tableHtml(outcomeTable(difference))
+           + section("Fixed", cardsHtml(both.before, difference.fixed, nullptr, true))
            + section("New", cardsHtml(both.after, difference.added))
            + section("Remaining", cardsHtml(both.after, difference.remaining)) + joined(difference.caveats, "", caveat)
            + section("Source lines", tableHtml(lineTable(difference)))

@@ -134,7 +134,7 @@ std::string listed(const std::vector<std::string>& items, std::size_t most)
 
 std::string percentText(double share)
 {
-    return fmt::format("{:.{}f}%", 100 * share, share < 0.0095 ? 1 : 0);
+    return share > 0 && share < 0.0005 ? "under 0.1%" : fmt::format("{:.{}f}%", 100 * share, share < 0.0095 ? 1 : 0);
 }
 
 std::string sizeText(std::uint64_t bytes)
