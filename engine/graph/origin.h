@@ -29,6 +29,8 @@ struct SourceLine {
 
     /// "model.py:41"
     std::string location() const;
+    /// Whether it is in Python itself, in PyTorch, or in the export's tools.
+    bool isInLibrary() const;
 };
 
 /// The frames of a stack trace as Python prints it, the outermost first.

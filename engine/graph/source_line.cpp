@@ -55,6 +55,11 @@ std::string SourceLine::location() const
     return std::string(lastPart(file, '/')) + ":" + std::to_string(line);
 }
 
+bool SourceLine::isInLibrary() const
+{
+    return authorOf(*this) <= Author::PyTorch;
+}
+
 std::vector<SourceLine> framesIn(std::string_view trace)
 {
     std::vector<SourceLine> frames;

@@ -47,9 +47,12 @@ std::string Diagnosis::title() const
 
 std::string Diagnosis::cause() const
 {
-    const std::string_view first = split(trimmed(finding.message), '\n').front();
+    const std::vector<std::string_view> lines = split(trimmed(finding.message), '\n');
+    std::string first(trimmed(lines.front()));
+    if (first.ends_with(':') && lines.size() > 1) // an exception's text may start on the next line
+        first.append(" ").append(trimmed(lines[1]));
     const std::size_t stop = first.find(". ");
-    return std::string(first.substr(0, stop == std::string_view::npos ? stop : stop + 1));
+    return first.substr(0, stop == std::string::npos ? stop : stop + 1);
 }
 
 std::string Diagnosis::amount() const

@@ -4,6 +4,7 @@
 #include "tests/support/window.h"
 #include "widgets/core/code_view.h"
 #include "widgets/core/preferences.h"
+#include "widgets/core/theme.h"
 #include "widgets/source/source_pane.h"
 
 #include <QApplication>
@@ -90,6 +91,8 @@ private Q_SLOTS:
         window.clickNode("linear");
         QCOMPARE(window.main.source().currentLine()->location(), "questions.py:34");
         VERIFY_CONTAINS(window.textOf("Call stack"), "linear.py:");
+        VERIFY_CONTAINS(window.find<QLabel>("Call stack").text().toStdString(),
+                        QColor(Theme::palette().muted).name().toStdString() + "'>linear.py:");
         window.press(Qt::Key_BracketRight);
         VERIFY_CONTAINS(window.textOf("Source"), "F.linear(");
         window.press(Qt::Key_BracketLeft);

@@ -139,6 +139,13 @@ private Q_SLOTS:
         QVERIFY(reason.width() > 100 && reason.right() <= table.viewport()->width());
     }
 
+    void aFailureShowsOnItsCardAndInTheGutter()
+    {
+        Window window(sourcePath("tests/data/lowerings/failed-lowering.passlens"), {});
+        VERIFY_CONTAINS(window.find<CardList>("Findings").cards().at(0)->diagnosis().cause(), "not in Core ATen");
+        QCOMPARE(window.find<CodeView>("Source").margins().back().figure, "error");
+    }
+
     void aLargeRewriteIsAllInViewAndShownAsCode()
     {
         Window window;
@@ -157,6 +164,16 @@ private Q_SLOTS:
         VERIFY_CONTAINS(window.textOf("Rewrite"), "pos.unsqueeze(-2) - pos.unsqueeze(-3)");
         window.press(Qt::Key_Left);
         QCOMPARE(window.main.panes().camera().zoom(), zoom);
+    }
+
+    void aWideReplacementGetsTheWiderPane()
+    {
+        Window window(sourcePath("resources/samples/point-cloud.pt2"), {"substitute-ops"});
+        window.main.resize(900, 1400);
+        window.settle();
+        window.press(Qt::Key_Right);
+        window.press(Qt::Key_Left);
+        QVERIFY(window.find("Graph after").width() > 1.4 * window.find("Graph before").width());
     }
 
     void aRecordedStepIsCodeAndNamesItsArguments()
@@ -249,10 +266,16 @@ private Q_SLOTS:
         QTest::keyClick(&window.find("chipset"), Qt::Key_Down);
         QCOMPARE(marked(), QStringList("ed 26 00 00"));
         VERIFY_CONTAINS(window.textOf("Spec as JSON"), "{\n  \"chipset\": \"E9965\",\n");
+        window.main.resize(1920, 1080);
+        window.settle();
+        const QList<QRect> texts = placesOf(window, {"Spec as JSON", "Spec as Python"});
+        QVERIFY(texts[0].top() == texts[1].top() && texts[0].right() < texts[1].left());
+        QVERIFY(!window.find("About the spec").isVisible());
 
         window.drop(onTheCpu);
         QCOMPARE(window.main.checker().result().delegation.basis, Delegation::Basis::Recorded);
         window.press(Qt::Key_S);
+        VERIFY_CONTAINS(window.textOf("About the spec"), "runs on XnnpackBackend");
         QTest::keyClick(&window.find("chipset"), Qt::Key_Up);
         window.settle();
         QCOMPARE(window.main.checker().result().delegation.basis, Delegation::Basis::Recorded);

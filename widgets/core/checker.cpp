@@ -25,6 +25,14 @@ Checker::Notes notesOn(const Delegation& delegation, const std::vector<std::opti
     return notes;
 }
 
+/// Those of the rules, and those that the passes or the recorder made.
+std::vector<Finding> findingsOf(const Explanation& explanation, const Timeline& timeline)
+{
+    std::vector<Finding> all = explanation.result().findings;
+    all.insert(all.end(), timeline.findings.begin(), timeline.findings.end());
+    return all;
+}
+
 const Metric* chosenMetric(const Timeline& timeline, const Checker::Choice& choice)
 {
     const bool isAtPlace =
@@ -139,7 +147,7 @@ Checker::Shown Checker::look(const Scene& scene, const CheckOptions& options, co
             shown.lenses[indexOf(side)] = {*scene.outline, program, *shown.metric};
         else if (choice.isMade || options.target || !comparison.hasEdits())
             shown.lenses[indexOf(side)] = {*scene.outline, program, explanation->result().delegation,
-                                           explanation->result().findings};
+                                           findingsOf(*explanation, timeline)};
     }
     const CheckResult& result = shown.explanations.back()->result();
     shown.standIns = counterparts(timeline, comparison.program(Side::After));

@@ -82,7 +82,11 @@ void Table::setRowCount(int rows, const std::vector<std::string>& headings)
     m_wantedWidths.clear();
     for (int column = 0; column < std::ssize(headings); ++column) {
         const int heading = fontMetrics().horizontalAdvance(QString::fromStdString(headings[column])) + 18;
-        m_wantedWidths.push_back(std::max(heading, sizeHintForColumn(column) + 2));
+        int row = 0;
+        while (row < rows && m_model->data(m_model->index(row, column), Qt::DisplayRole).toString().isEmpty())
+            ++row;
+        setColumnHidden(column, rows > 0 && row == rows);
+        m_wantedWidths.push_back(isColumnHidden(column) ? 0 : std::max(heading, sizeHintForColumn(column) + 2));
     }
     shareWidth();
 }

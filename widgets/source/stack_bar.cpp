@@ -8,7 +8,8 @@ namespace passlens {
 StackBar::StackBar()
 {
     setAccessibleName(tr("Call stack"));
-    setToolTip(tr("The calls that led to the selected node. [ goes to the caller, and ] back in."));
+    setToolTip(tr(
+        "The calls that led to the selected node. Grey ones are in a library. [ goes to the caller, and ] back in."));
     setTextFormat(Qt::RichText);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     connect(this, &QLabel::linkActivated, this, [this](const QString& link) { Q_EMIT frameChosen(link.toUInt()); });
@@ -17,6 +18,7 @@ StackBar::StackBar()
 
 void StackBar::display(const std::vector<SourceLine>& frames, std::size_t current)
 {
+    m_frames = frames;
     m_names.clear();
     for (const SourceLine& frame : frames)
         m_names << toQt(elided(frame.location(), 40));
@@ -50,9 +52,10 @@ void StackBar::refresh()
     for (qsizetype frame = std::max<qsizetype>(first - 1, 0); frame <= std::min(last + 1, m_names.size() - 1);
          ++frame) {
         const QString name = frame < first || frame > last ? "…" : m_names[frame].toHtmlEscaped();
+        const QColor ink(m_frames[frame].isInLibrary() ? colors.muted : colors.added);
         parts << (frame == m_current ? "<b>" + name + "</b>"
                                      : QString("<a href='%1' style='text-decoration: none; color: %2'>%3</a>")
-                                           .arg(QString::number(frame), QColor(colors.added).name(), name));
+                                           .arg(QString::number(frame), ink.name(), name));
     }
     setText(muted.arg(tr("Call stack")) + " &nbsp; " + parts.join(muted.arg(" &nbsp;›&nbsp; ")));
 }

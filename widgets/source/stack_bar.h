@@ -25,6 +25,7 @@ protected:
 private:
     void refresh();
 
+    std::vector<SourceLine> m_frames;
     QStringList m_names;
     qsizetype m_current = 0;
 };

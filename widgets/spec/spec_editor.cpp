@@ -128,6 +128,7 @@ SpecEditor::SpecEditor(QObject* parent)
     , m_form(new SpecForm)
     , m_buttons(new Strip(Qt::TopEdge))
     , m_warnings(makeParagraph())
+    , m_remark(makeParagraph({}, true))
     , m_size(new QLabel)
     , m_hex(new HexView)
     , m_json(new CodeView(tr("Spec as JSON")))
@@ -135,6 +136,9 @@ SpecEditor::SpecEditor(QObject* parent)
 {
     m_warnings->setAccessibleName(tr("Spec warnings"));
     m_warnings->setContentsMargins(12, 8, 12, 8);
+    m_remark->setAccessibleName(tr("About the spec"));
+    m_remark->setContentsMargins(12, 8, 12, 8);
+    m_remark->hide();
     m_size->setAccessibleName(tr("Size of the spec"));
     m_size->setForegroundRole(QPalette::PlaceholderText);
     m_key->setForegroundRole(QPalette::PlaceholderText);
@@ -143,9 +147,11 @@ SpecEditor::SpecEditor(QObject* parent)
     for (const SpecKind& kind : specKinds())
         m_vendor->addItem(toQt(kind.title));
 
-    m_panels = {panelOf(m_vendor, m_key, {m_form, m_warnings, m_buttons}),
+    m_panels = {panelOf(m_vendor, m_key, {m_form, m_warnings, m_remark, m_buttons}),
                 panelOf(new QLabel(tr("Bytes")), m_size, {m_hex}), codePanel(tr("JSON"), m_json),
                 codePanel(tr("Python"), m_python)};
+    for (QWidget* panel : {m_panels.form, m_panels.bytes}) // a wide window is of more use to the code
+        panel->setMaximumWidth(30 * panel->fontMetrics().height() + 60);
 
     connect(m_form, &SpecForm::pointedAt, m_hex, &HexView::revealField);
     connect(m_form, &SpecForm::edited, this, [this](const std::string& path, const std::string& text) {
@@ -174,6 +180,12 @@ void SpecEditor::addButtons(const QList<QAction*>& left, const QList<QAction*>& 
             row->addStretch();
         row->addWidget(button);
     }
+}
+
+void SpecEditor::setRemark(const QString& text)
+{
+    m_remark->setText(text);
+    m_remark->setHidden(text.isEmpty());
 }
 
 Spec SpecEditor::specOf(const SpecKind& kind) const

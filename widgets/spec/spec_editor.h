@@ -39,6 +39,9 @@ public:
     /// Adds buttons under the form.
     void addButtons(const QList<QAction*>& left, const QList<QAction*>& right);
 
+    /// Shows a sentence under the form. Empty hides it.
+    void setRemark(const QString& text);
+
     /// Of any vendor and in any case. Each vendor's spec keeps its edits while another is shown. It can be undone.
     /// Throws Error for an unknown name.
     void chooseChipset(const QString& name);
@@ -70,6 +73,7 @@ private:
     SpecForm* m_form;
     Strip* m_buttons;
     QLabel* m_warnings;
+    QLabel* m_remark;
     QLabel* m_size;
     HexView* m_hex;
     CodeView* m_json;

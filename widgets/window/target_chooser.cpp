@@ -34,6 +34,8 @@ TargetChooser::TargetChooser(const Document& document, Checker& checker, SpecEdi
         if (wouldHideVerdicts())
             apply(nullptr, {});
     });
+    connect(&checker, &Checker::changed, this, &TargetChooser::remarkOnBackend);
+    connect(&editor, &SpecEditor::chipsetChanged, this, &TargetChooser::remarkOnBackend);
     connect(this, &QComboBox::activated, this, [this] { choose(currentData().toString()); });
     connect(&editor, &SpecEditor::chipsetChanged, this, [this, wouldHideVerdicts](const QString& chipset) {
         if (wouldHideVerdicts())
@@ -52,6 +54,18 @@ void TargetChooser::choose(const QString& name)
     if (!options.chipset.empty())
         m_editor.chooseChipset(toQt(options.chipset));
     apply(options.target, options.chipset);
+}
+
+void TargetChooser::remarkOnBackend()
+{
+    const std::vector<Partition>& partitions = m_checker.overview()->result().delegation.partitions;
+    const SpecKind& kind = m_editor.spec().kind();
+    const bool isForOthers = !partitions.empty() && std::ranges::none_of(partitions, [&](const Partition& each) {
+        return each.backend.empty() || lowerCase(each.backend).starts_with(kind.target);
+    });
+    m_editor.setRemark(isForOthers ? tr("The open model runs on %1, which does not read this spec.")
+                                         .arg(toQt(elided(partitions.front().backend, 40)))
+                                   : QString());
 }
 
 void TargetChooser::apply(const Target* target, const std::string& chipset)

@@ -20,6 +20,7 @@ public:
     void choose(const QString& name);
 
 private:
+    void remarkOnBackend();
     void apply(const Target* target, const std::string& chipset);
 
     const Document& m_document;

@@ -15,7 +15,7 @@ namespace passlens {
 struct Workspaces::Area {
     int share = 0; ///< of the area around it, in percent. With 0, it is as high as its panel wants.
     std::vector<Panel> tabs;
-    Qt::Orientation direction = Qt::Horizontal;
+    std::optional<Qt::Orientation> direction; ///< without one, it goes by the width
     std::vector<Area> parts;
 };
 
@@ -35,6 +35,7 @@ const Workspaces::Row& Workspaces::rowOf(Workspace workspace)
     const auto down = [](int share, std::vector<Area> parts) {
         return Area{share, {}, Qt::Vertical, std::move(parts)};
     };
+    const auto acrossIfWide = [](int share, std::vector<Area> parts) { return Area{share, {}, {}, std::move(parts)}; };
     // clang-format off
     static const Row table[] = {
         {"explain", tr("Explain"), tr("The findings, beside your code and its graph"),
@@ -51,7 +52,7 @@ const Workspaces::Row& Workspaces::rowOf(Workspace workspace)
                     across(100, {{27, {Changes}},
                                  down(73, {across(42, {{62, {Lines, Trials}}, {38, {TrialPlot}}}), {58, {Graph}}})})})},
         {"spec", tr("Spec"), tr("A chipset's compile options"),
-         across(100, {{33, {SpecForm}}, {32, {SpecBytes}}, down(35, {{66, {SpecJson}}, {34, {SpecPython}}})})},
+         across(100, {{33, {SpecForm}}, {32, {SpecBytes}}, acrossIfWide(35, {{50, {SpecJson}}, {50, {SpecPython}}})})},
     };
     // clang-format on
     return table[static_cast<std::size_t>(workspace)];
@@ -108,6 +109,17 @@ private:
     };
 };
 
+/// Puts its parts side by side while each has room for a line of code, and otherwise one above the other.
+class FlowingSplitter : public QSplitter {
+protected:
+    void resizeEvent(QResizeEvent* event) override
+    {
+        constexpr int leastWidth = 420;
+        setOrientation(width() >= count() * leastWidth ? Qt::Horizontal : Qt::Vertical);
+        QSplitter::resizeEvent(event);
+    }
+};
+
 } // namespace
 
 QString Workspaces::titleOf(Workspace workspace)
@@ -148,11 +160,12 @@ QWidget* Workspaces::build(Workspace workspace, const Area& area, const QString&
         const Panel first = area.tabs.front();
         tabs->tabBar()->setHidden(titleOf(first).isEmpty() || first == Panel::Source || first == Panel::Findings
                                   || first == Panel::Changes);
+        tabs->setMaximumWidth(m_panels.at(first)->maximumWidth());
         if (area.share == 0)
             tabs->setFixedHeight(m_panels.at(first)->sizeHint().height());
         return tabs;
     }
-    auto* splitter = new QSplitter(area.direction);
+    QSplitter* splitter = area.direction ? new QSplitter(*area.direction) : new FlowingSplitter;
     splitter->setObjectName(key);
     splitter->setHandleWidth(1);
     splitter->setChildrenCollapsible(false);
