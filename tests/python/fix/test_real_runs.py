@@ -105,11 +105,16 @@ def test_a_ruined_quantization_is_mended_with_one_layer_in_float(call):
     call("check", fixed.recording, "--fail-on", "wrong-values")
 
 
-def test_a_command_times_the_programs_and_a_bound_that_is_missed_is_said(call):
-    program = torch.export.export(with_fragile_layer(), (torch.randn(4, 128),))
+def test_a_command_times_the_programs_and_what_is_not_mended_is_said(call, capsys):
+    def script():
+        shapes = ({0: torch.export.Dim.AUTO},)
+        program = torch.export.export(with_fragile_layer(), (torch.randn(4, 128),), dynamic_shapes=shapes)
+        exir.to_edge_transform_and_lower(program, partitioner=[XnnpackPartitioner()]).to_executorch()
+
     fixed = passlens.fix(
-        program, min_sqnr=149, seconds=1e-3, measure="sh -c 'test -s {} && echo run 1: 7.5 ms'"
+        script, min_sqnr=149, seconds=1e-3, measure="sh -c 'test -s {} && echo run 1: 7.5 ms'"
     )
+    assert "Not mended: Dimension 0 of the input" in capsys.readouterr().err
     assert [each["ms"] for each in fixed.trials] == [7.5]
     assert not fixed.is_good
     call("check", fixed.recording, "--fail-on", "wrong-values", code=1)

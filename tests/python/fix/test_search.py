@@ -1,6 +1,7 @@
 """The search on a bench that is only arithmetic. These tests pin the result, and not the path to it."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -110,6 +111,14 @@ def test_quantized_layers_get_the_lowering_that_they_need_even_if_it_gains_nothi
     search = searched(StandIn(options=[(cure("lower-in-one-call"),)]), min_sqnr=31)
     assert not search.trials[1].is_kept
     assert {"lower-in-one-call", "quantize-linears"} <= kinds(search)
+
+
+@pytest.mark.parametrize("edit_speedup", [1.0, 2.0])
+def test_a_scripts_edits_stay_in_the_program_only_if_they_gain_something(edit_speedup):
+    bench = StandIn(is_edited=True, speedups={"run-passes": 1})
+    bench.original = lambda: replace(bench.figures(()), file=Path(str(100 / edit_speedup)))
+    search = searched(bench)
+    assert (search.best.recipe, search.best is search.trials[0]) == ((), edit_speedup > 1)
 
 
 def test_only_the_fragile_layers_stay_in_float():

@@ -82,3 +82,4 @@ def test_an_edit_is_left_out_only_if_it_keeps_the_values(factor):
     assert method.model(x).tolist() == [factor] * 3
     assert isinstance(method.model, Net) == (factor == 2)
     assert "max=9" in method.export_options
+    assert "min=0" not in method.export_options

@@ -39,6 +39,7 @@ def facts_of(build: Build) -> Facts:
         is_coarse=any(word in (text or "") for text in texts for word in ("int4", "int2", "weight_qmax=7")),
         is_half=not dtypes.isdisjoint(_HALVES),
         is_training=any(map(_is_training, methods)),
+        is_edited=any(each.is_edited for each in methods),
         can_drop_quantization=any(each.can_drop_quantization for each in methods)
         and not any(each.is_quantized_already for each in methods),
         is_for_xnnpack=is_for_xnnpack,

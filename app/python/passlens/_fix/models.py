@@ -205,7 +205,8 @@ def dynamic_shapes_of(program: ExportedProgram, inputs: Inputs) -> Any:
     def dimension(size: Any) -> Any:
         bounds = size.node.shape_env.bound_sympy(size.node.expr)
         bounds = program.range_constraints.get(size.node.expr, bounds)
-        return Dim.DYNAMIC(min=int(bounds.lower), max=int(bounds.upper) if bounds.upper.is_Integer else None)
+        largest = int(bounds.upper) if bounds.upper.is_Integer else None
+        return Dim.DYNAMIC(min=int(bounds.lower) or None, max=largest)
 
     values = (node.meta.get("val") for node in _user_inputs(program))
     sizes = (enumerate(getattr(value, "shape", ())) for value in values)

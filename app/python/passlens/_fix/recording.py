@@ -74,11 +74,14 @@ def _findings(path: Path) -> list[dict[str, Any]]:
 
 
 def diagnosis_in(path: Path) -> Diagnosis:
-    faults = [each for each in _findings(path) if each.get("is_fault") or each["rule"] in _FAULTS]
+    found = _findings(path)
+    faults = [each for each in found if each.get("is_fault") or each["rule"] in _FAULTS]
+    others = (each for each in found if each not in faults and each["severity"] != "note")
+    causes = tuple(each["message"].partition(". ")[0].rstrip(".") + "." for each in others)
     cures = [
         Cure(each["cure"]["kind"], each["cure"].get("arguments", {})) for each in faults if "cure" in each
     ]
-    return Diagnosis(sorted({each["rule"] for each in faults}), cures)
+    return Diagnosis(sorted({each["rule"] for each in faults}), cures, causes)
 
 
 def cannot_run_in(path: Path) -> bool:

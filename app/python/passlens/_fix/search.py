@@ -14,6 +14,7 @@ from contextlib import suppress
 from passlens._cures import Cure, cure
 from passlens._fix.precision import Precision
 from passlens._fix.trials import Bench, Diagnosis, Dropped, Figures, Race, Recipe, Trial
+from passlens._recording.findings import counted
 
 SAME, MENDED = 60.0, 30.0  # dB: of a float program that is right, and of a quantization that was ruined
 _ROUNDING = 0.5  # dB that another order of the same sums may cost
@@ -104,7 +105,7 @@ class Search:
         trial = self._new_trial(recipe)
         try:
             trial.figures = self.bench.build(recipe)
-            trial.is_kept, trial.reason = self._verdict(trial.figures, is_repair)
+            trial.is_kept, trial.reason = self._verdict(trial.figures, is_repair, is_plain=not recipe)
             if objection and trial.is_kept:
                 trial.is_kept, trial.reason = False, f"{trial.reason} {objection}"
         except Dropped as reason:
@@ -128,7 +129,7 @@ class Search:
     def _is_good(self, figures: Figures | None) -> bool:
         return figures is not None and figures.lowest >= self.bound and not figures.lost_buffers
 
-    def _verdict(self, new: Figures, is_repair: bool) -> tuple[bool, str]:
+    def _verdict(self, new: Figures, is_repair: bool, *, is_plain: bool) -> tuple[bool, str]:
         old = self.best.figures
         race = self.bench.race(old or new, new)
         if race is not None:
@@ -145,6 +146,8 @@ class Search:
         if not self._is_good(new):
             advice = f" --min-sqnr {math.floor(new.lowest)} would allow it." * (gain > 0 and new.lowest >= 5)
             return False, f"{change}, but too inaccurate.{advice}" if gain > 0 else "It is too inaccurate."
+        if is_plain and gain == 0:  # an edit may be right only for the example's sizes
+            return True, "The program is as good without the script's edits."
         return (True, "It mends a fault.") if is_repair else (gain > 0, f"{change}.")
 
     def _gain(self, old: Figures, new: Figures, race: Race | None) -> tuple[float, str]:
@@ -155,7 +158,8 @@ class Search:
         if race is None:
             counts = [(each.partitions or math.inf, each.cpu_calls) for each in (old, new)]
             speed = float((counts[0] > counts[1]) - (counts[0] < counts[1]))
-            words[:0] = [f"{new.partitions} partitions and {new.cpu_calls} CPU calls"] if speed else []
+            now = f"{counted(new.partitions, 'partition')} with {counted(new.cpu_calls, 'CPU call')}"
+            words[:0] = [now] if speed else []
         else:
             speed = math.log((race.ms + _LEAST_MS) / (race.ms * race.ratio + _LEAST_MS))
             speed = speed if abs(speed) > race.noise else 0
@@ -193,7 +197,10 @@ class Search:
             return False
 
     def _repair(self) -> None:
-        facts, trial = self.bench.facts, self.best
+        facts = self.bench.facts
+        if facts.is_edited:
+            self.attempt(())
+        trial = self.best
         if facts.is_training:
             trial = self.attempt((cure("eval-mode"),), is_repair=True)
         guesses = [cure("freeze-weights"), cure("skip-ir-check"), *self._rewrites()[:1]]

@@ -80,7 +80,7 @@ class _Session:
         bench.deadline = math.inf
         self._write_program()
         _say("\npasslens: recording the best program. Ctrl+C skips that.")
-        is_recorded = False
+        is_recorded, unmended = False, tuple[str, ...]()
         with suppress(KeyboardInterrupt, Dropped):
             search.confirm()
             inputs = {name: self._inputs(name) for name in self._build.methods}
@@ -88,9 +88,11 @@ class _Session:
             outputs.write(
                 recording.completed(path, search.trials, search.best, search.bound, inputs), outputs.recording
             )
-            is_recorded = True
+            is_recorded, unmended = True, recording.diagnosis_in(path).others
         written = [*self._write_program(), *[outputs.recording] * is_recorded]
         _say("\n".join(["", *report.summary(search.trials, search.best), *self._caveats()]))
+        for cause in unmended:
+            _say(f"Not mended: {cause} `passlens-cli explain {outputs.name(outputs.recording)}` has advice.")
         if written:
             _say(f"Wrote {', '.join(str(outputs.name(each)) for each in written)}.")
         program, source = (outputs.program, outputs.source) if search.best.figures else (None, None)

@@ -109,6 +109,8 @@ class Speller:
             return None
         bounds = {key: each for key in ("min", "max") if type(each := getattr(value, key, None)) is int}
         if kind == "Dim":
+            if bounds.get("min") == 0:  # the default. Written out, it would ask the recorder to try size 0.
+                del bounds["min"]
             return self._call(Call(Dim, (value.__name__,), bounds))
         hint = f"{self._name(Dim)}.{value.type.name}"
         return self._call(Call(hint, (), bounds)) if bounds else hint

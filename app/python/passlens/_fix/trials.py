@@ -67,6 +67,7 @@ class Layer(NamedTuple):
 class Diagnosis(NamedTuple):
     faults: list[str]  # the rules of what fails or is wrong
     cures: list[Cure]
+    others: tuple[str, ...] = ()  # the causes of the findings that fix does not set out to mend
 
 
 @dataclass
@@ -77,6 +78,7 @@ class Facts:
     is_coarse: bool = False  # it has weights of four bits or fewer
     is_half: bool = False
     is_training: bool = False
+    is_edited: bool = False  # after its export, in a way that building again does not repeat
     can_drop_quantization: bool = False
     is_for_xnnpack: bool = True
     has_data_file: bool = False
