@@ -47,9 +47,8 @@ def operator_name(node: fx.Node) -> str:
 
 @functools.cache
 def quantizes(operator: str) -> bool:
-    return (
-        re.search(r"(quantized_decomposed|torchao|pt2e_quant)\.quantize_(per|affine)", operator) is not None
-    )
+    spaces = "quantized_decomposed|torchao|pt2e_quant|EDGE_DO_NOT_DECOMP"  # the last one only while lowering
+    return re.search(rf"({spaces})\.quantize_(per|affine)", operator) is not None
 
 
 @functools.cache

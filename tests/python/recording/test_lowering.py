@@ -14,6 +14,7 @@ from executorch.exir.backend.backend_api import to_backend
 from executorch.exir.pass_base import PassResult
 from recorded import Recording, cause, targets
 from torch.export import export
+from torchao import quantization
 from torchao.quantization.pt2e import move_exported_model_to_eval
 
 import passlens
@@ -178,6 +179,18 @@ def test_the_sample_is_a_whole_recording_without_absolute_paths():
     assert sample.unclosed == []
     assert not [text for text in sample.strings if 'File "/' in text]
     assert not [stage for stage in sample.stages if stage.get("source", "").startswith("/")]
+
+
+def test_rounding_is_blamed_on_no_pass_while_executorch_hides_the_quantize_calls(record):
+    """It moves the operators that a backend wants whole to a namespace of its own, and decomposes silu."""
+
+    def pipeline():
+        torch.manual_seed(0)
+        model = torch.nn.Sequential(torch.nn.SiLU(), torch.nn.Linear(64, 64)).eval()
+        quantization.quantize_(model, quantization.Int8DynamicActivationIntxWeightConfig(torch.int4))
+        pipelines.lower(torch.export.export(model, (torch.randn(16384, 64),)))
+
+    assert record(pipeline, accuracy=True).exceeding() == []
 
 
 def test_int8_rounding_is_blamed_on_no_pass(record):
