@@ -43,7 +43,8 @@ void addFindings(Page& page, const Explanation& explanation)
         page.heading(
             fmt::format("One pipeline rewrites {} of the calls on the CPU: program = passlens.run(program, [\"{}\"])",
                         delegation.curedCalls, delegation.curePipeline));
-    if (hasUntriedCure && explanation.methods.front().timeline->initial.source->run && explanation.trials.empty())
+    if (hasUntriedCure && explanation.methods.front().timeline->initial.source->run
+        && std::ranges::none_of(explanation.trials, &Trial::isChosen))
         page.heading(
             "A proposed cure has not been tried. `python -m passlens fix SCRIPT` tries the cures, and measures them.");
 }

@@ -7,7 +7,7 @@ namespace passlens {
 std::vector<Finding> findNoTypes(const Inspection& inspection)
 {
     const auto hasType = [&](NodeId id) { return inspection.program.node(id).value->kind != Value::Kind::None; };
-    if (inspection.program.source->holdsInstructions || inspection.order.empty()
+    if (inspection.program.source->holdsInstructions || inspection.order.size() <= 1
         || std::ranges::any_of(inspection.order, hasType))
         return {};
     return {{.node = inspection.order.front(),

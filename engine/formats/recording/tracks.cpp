@@ -24,7 +24,7 @@ bool isPartition(const std::string& track)
 bool endsLowering(json::Value stage)
 {
     const std::string name = stage["stage"].string();
-    return (name.starts_with("to_edge") || name == "to_backend") && !stage.find("error");
+    return (name.starts_with("to_edge") || name == "to_backend") && !stage.find("error") && !stage.find("threw");
 }
 
 void Tracks::note(const Line& line)

@@ -91,6 +91,7 @@ def cannot_run_in(path: Path) -> bool:
 def completed(path: Path, trials: list[Trial], chosen: Trial, bound: float, inputs: dict[str, str]) -> str:
     """The recording's text with the trials, and with the accuracy. `inputs` names the samples, by method."""
     texts, lines = path.read_text(encoding="utf-8").splitlines(), list(_lines(path))
+    texts = [text for text, line in zip(texts, lines, strict=True) if "trial" not in line]
     added = [json.dumps({"trial": each.as_json(chosen)}) for each in trials]
     tracks: dict[str, Any] = next((line["built"]["methods"] for line in lines if "built" in line), {})
     for method, score in chosen.figures.scores.items() if chosen.figures and tracks else ():

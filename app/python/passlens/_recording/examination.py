@@ -10,6 +10,7 @@ from passlens._recording.model.inputs import Inputs, fits, types_of
 from passlens._recording.outputs import verdict
 from passlens._recording.outputs.comparison import CannotCompare, Comparison
 from passlens._recording.progress import Progress
+from passlens._recording.runtime.options import bfloat16_trials
 from passlens._recording.runtime.process import Process
 from passlens._recording.runtime.trial import Attempt, Method, Trial
 from passlens._recording.settings import Settings
@@ -33,6 +34,7 @@ class Examination:
 
     def __init__(self, process: Process, settings: Settings, track: Track, method: Method) -> None:
         self._settings, self._track, self._model, self._method = settings, track, track.model, method
+        self._process = process
         self._trial = Trial(process, settings, method)
         self._comparison = Comparison(track.model, method.lowered, settings, method.origin_of)
         self._planned = planned_shapes(method.built, method.name)
@@ -77,6 +79,8 @@ class Examination:
             self._check_runtime(attempt, inputs, count)
         if self._settings.accuracy:
             self._compare(attempt, inputs, lists)
+        if attempt.fault is None and attempt.in_runtime and is_only_method:
+            self.lines += bfloat16_trials(self._method, self._process, lists[0], attempt.in_runtime[0])
         if attempt.fault is None and (attempt.in_runtime or self._is_compared):
             self._sweep(attempt)
 

@@ -1,8 +1,11 @@
-"""A finding that says how to write a line is followed here, as a user would."""
+"""Advice is followed or tried on real lowerings, and a failed lowering gets none that does not apply."""
 
 import re
 
+import pytest
 import torch
+from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+from executorch.exir import to_edge_transform_and_lower
 from lowered import build, export, findings
 from torch import nn
 from torch.nn import functional
@@ -49,3 +52,21 @@ def test_each_formula_gives_the_same_values_and_is_delegated(report, tmp_path):
     for x in (X, torch.randn(5, 7, 2) * 30):
         torch.testing.assert_close(model(x), Written()(x))
     assert fallbacks(model) == []
+
+
+def test_the_option_for_bfloat16_is_tried(report, tmp_path):
+    with passlens.record(tmp_path / "run.passlens", run=True):
+        build(export(nn.Linear(4, 8).bfloat16(), X.bfloat16()))
+    [found] = findings(report("explain", tmp_path / "run.passlens"), "not-delegated")
+    assert found["cure"]["tried"] == "The model with enable-bf16: 0 → 1 partitions"
+
+
+def test_a_lowering_that_threw_is_not_taken_for_the_lowered_program(report, tmp_path):
+    def broken(module):
+        raise RuntimeError("no")
+
+    with passlens.record(tmp_path / "run.passlens"), pytest.raises(Exception, match="broken"):
+        to_edge_transform_and_lower(export(nn.Linear(4, 8), X), [broken], [XnnpackPartitioner()])
+    assert [each["rule"] for each in report("explain", tmp_path / "run.passlens")["findings"]] == [
+        "pass-failed"
+    ]
