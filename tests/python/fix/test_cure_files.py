@@ -175,6 +175,12 @@ def constants_beside_quantized_tensors():
     return constants(before=[cure("quantize-linears", bits=8)])
 
 
+@case("fold-constants")
+def a_large_table_of_which_little_is_read():
+    model = Net(lambda m, x: x + m.table.t().to(x.dtype).mean(0), table=torch.randn(4, 9000))
+    return on_cpu(model, torch.randn(4)), smaller(5, 100)
+
+
 @case("drop-unused-weights")
 def a_buffer_that_nothing_reads():
     model = Net(lambda m, x: x + m.row.expand(4096, 4), row=torch.ones(4), unused=torch.randn(9000))
