@@ -20,6 +20,10 @@ from pathlib import Path
 
 os.environ |= {"EXECUTORCH_BUILDING_WHEEL": "1", "OMP_NUM_THREADS": "1"}
 
+# XNNPACK picks slow kernels unless the runtime is loaded before any library of kernels.
+from executorch.extension.pybindings import portable_lib
+
+# isort: split
 import executorch.kernels.quantized  # noqa: F401
 import torch
 from executorch import exir
@@ -154,8 +158,6 @@ def cost_of(*arguments):
 
 
 def compare(name, folder):
-    from executorch.extension.pybindings import portable_lib
-
     model, samples = loaded(name)
     torch.save(samples[:GIVEN], folder / "samples.pt")
     with torch.no_grad():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from passlens._cures import cure
-from passlens._fix import report, runtime
+from passlens._fix import report, timing
 from passlens._fix.search import Search
 from passlens._fix.trials import Diagnosis, Dropped, Facts, Figures, Layer, OutOfTime, Race, Survey
 
@@ -121,6 +121,15 @@ def test_a_scripts_edits_stay_in_the_program_only_if_they_gain_something(edit_sp
     assert (search.best.recipe, search.best is search.trials[0]) == ((), edit_speedup > 1)
 
 
+def test_weights_that_a_cure_leaves_unread_are_dropped():
+    bench = StandIn(speedups={"fold-constants": 2, "drop-unused-weights": 1.1})
+    measured = bench.figures
+    bench.figures = lambda recipe: replace(
+        measured(recipe), has_unused_weights=cure("fold-constants") in recipe
+    )
+    assert "drop-unused-weights" in kinds(searched(bench))
+
+
 def test_only_the_fragile_layers_stay_in_float():
     search = searched(StandIn(noises={"l3": 0.1, "l7": 0.01}), min_sqnr=31)
     assert cure("quantize-other-linears", bits=8, modules=["l3", "l7"]) in search.best.recipe
@@ -205,6 +214,6 @@ def test_a_backend_that_cannot_run_here_gets_no_quantization_and_is_judged_by_it
 
 def test_timing_in_turns_sees_through_a_machine_that_slows_down():
     load = (1 + step / 20 + 9 * (step % 17 == 0) for step in range(1000))
-    race = runtime.race(lambda: 10 * next(load), lambda: 9 * next(load))
+    race = timing.race(lambda: 10 * next(load), lambda: 9 * next(load))
     assert race.ratio == pytest.approx(0.9, abs=0.03)
     assert race.noise < 0.1

@@ -1,6 +1,5 @@
 """Builds, runs and times candidates, each in a process of its own."""
 
-import functools
 import itertools
 import math
 import os
@@ -15,10 +14,11 @@ import torch
 from torch import fx
 from torch.export import ExportedProgram
 
-from passlens._fix import recording, runtime, samples
+from passlens._fix import recording, runtime, samples, timing
 from passlens._fix.build import Build
 from passlens._fix.child import in_child
 from passlens._fix.facts import facts_of, survey_of
+from passlens._fix.loaded import Loaded
 from passlens._fix.samples import Accuracy
 from passlens._fix.simulation import Execution, layers_of, outputs_of
 from passlens._fix.source import DATA_SUFFIX, Source
@@ -82,19 +82,11 @@ class RealBench:
         shutil.rmtree(figures.file.parent, ignore_errors=True)
 
     def race(self, first: Figures, second: Figures) -> Race | None:
-        if not (self.runs_here or self._measure):
-            return None
-        examples = {name: each.inputs for name, each in self._build.methods.items()}
-
-        @functools.cache
-        def timer(file: Path) -> Callable[[], float]:
-            return (
-                runtime.timer_of_command(file, self._measure)
-                if self._measure
-                else runtime.timer_here(file, examples)
-            )
-
-        return self._in_child(lambda: runtime.race(timer(first.file), timer(second.file)))
+        files = first.file, second.file
+        if command := self._measure:
+            return self._in_child(lambda: timing.race_by_command(files, command))
+        inputs = {name: runtime.leaves_of(each.inputs) for name, each in self._build.methods.items()}
+        return self._in_child(lambda: timing.race_here(files, inputs)) if self.runs_here else None
 
     def screen(self, recipe: Recipe) -> float:
         return min(each.others for each in self._in_pytorch(recipe).values())
@@ -168,9 +160,10 @@ class RealBench:
 
     def _judged(self, figures: Figures, recipe: Recipe) -> Figures:
         def run() -> dict[str, Accuracy]:
-            loaded = runtime.Loaded(figures.file)
+            loaded = Loaded(figures.file)
             return {
-                name: samples.judge(r, loaded.outputs(name, r.calls)) for name, r in self.references.items()
+                name: samples.judge(r, runtime.outputs_of(loaded, name, r.calls))
+                for name, r in self.references.items()
             }
 
         accuracies = None
@@ -237,6 +230,7 @@ def _saved(built: Any, file: Path) -> Figures:
     figures = Figures(
         file, sum(each.stat().st_size for each in file.parent.iterdir()), *runtime.counts_of(built)
     )
+    figures.has_unused_weights = runtime.has_unused_weights(built)
     figures.lost_buffers = sorted(
         {path for m in built.methods for path in lost_starts(built.exported_program(m))}
     )

@@ -7,7 +7,6 @@ import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from torch import fx, nn
 from torch.export import ExportedProgram
-from torch.export.graph_signature import InputKind
 from torch.utils import _pytree as pytree
 
 from passlens._cures import cure
@@ -94,9 +93,6 @@ def survey_of(exports: list[tuple[nn.Module, ExportedProgram]]) -> Survey:
         for node, spec in input_specs(program).items():
             if not isinstance(weight := weights.get(spec.target or ""), torch.Tensor):
                 continue
-            survey.has_unused_weights |= (
-                not node.users and spec.kind != InputKind.PARAMETER and weight.nbytes > 4096
-            )
             transposes = [each for each in node.users if operator_name(each).startswith(_TRANSPOSES)]
             operands = [node, *transposes] if weight.dim() >= 2 else []
             kinds = {user: _kind(user, each, modules, survey) for each in operands for user in each.users}

@@ -69,7 +69,7 @@ class Precision:
             rewrites = [cure("fuse-tables"), *rewrites]
         if facts.has_data_file and self._survey.has_tied_weights:
             rewrites = [*rewrites, cure("share-weights")]
-        return [*rewrites, cure("drop-unused-weights")] if self._survey.has_unused_weights else rewrites
+        return rewrites
 
     def show_next_step(self) -> None:
         """Measures what the search may not choose, so that the user sees what it would gain."""

@@ -75,6 +75,8 @@ class Search:
             self.attempt(precision.in_float)
         for each in precision.cures_of_stored_weights(self._rewrites()):
             self.attempt((*self.best.recipe, each))
+        if self.best.figures and self.best.figures.has_unused_weights:
+            self.attempt((*self.best.recipe, cure("drop-unused-weights")))
         precision.show_next_step()
 
     def confirm(self) -> None:

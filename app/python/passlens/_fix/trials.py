@@ -30,6 +30,7 @@ class Figures:
     lowest: float = -math.inf  # of that, of the other samples, and of any ruined part of an output
     ms: float | None = None
     lost_buffers: list[str] = field(default_factory=list)  # whose first value it does not store
+    has_unused_weights: bool = False
     scores: dict[str, Any] = field(default_factory=dict)  # the Judge's on the held-out samples, by method
 
 
@@ -102,7 +103,6 @@ class Survey:
     has_spelled_products: bool = False  # such as `x @ weight.T`
     has_attention: bool = False
     has_tied_weights: bool = False
-    has_unused_weights: bool = False
 
 
 class Bench(Protocol):
