@@ -53,6 +53,12 @@ std::string_view checkBehind(const Finding& finding)
                                                                 : "";
 }
 
+/// Such as a recording and a bare program. Their findings and lines cannot be paired one by one.
+bool onlyOneHasLines(const Explanation& before, const Explanation& after)
+{
+    return before.lines.empty() != after.lines.empty();
+}
+
 void compareFindings(const Explanation& before, const Explanation& after, Difference& difference)
 {
     const auto partners = partnersOf(before.findings, after.findings, [&](const Diagnosis& each, bool isEarlier) {
@@ -66,9 +72,16 @@ void compareFindings(const Explanation& before, const Explanation& after, Differ
             key.insert(0, key.empty() ? "" : start);
         return keys;
     });
+    std::array<std::set<std::string_view>, 2> seen; // the rules of before and after, if findings go by those alone
+    for (std::size_t side = 0; side < 2 && onlyOneHasLines(before, after); ++side) {
+        for (const Diagnosis& each : (side == 0 ? before : after).findings)
+            seen[side].insert(each.finding.rule);
+    }
     std::vector<bool> remains(before.findings.size());
     for (std::size_t place = 0; place < partners.size(); ++place) {
-        (partners[place] ? difference.remaining : difference.added).push_back(after.findings[place]);
+        const Diagnosis& each = after.findings[place];
+        (partners[place] || seen[0].contains(each.finding.rule) ? difference.remaining : difference.added)
+            .push_back(each);
         if (partners[place])
             remains[*partners[place]] = true;
     }
@@ -79,7 +92,7 @@ void compareFindings(const Explanation& before, const Explanation& after, Differ
     const bool isLowered = std::ranges::any_of(after.methods, &ExplainedMethod::hasDelegation);
     for (std::size_t place = 0; place < remains.size(); ++place) {
         const Diagnosis& each = before.findings[place];
-        if (remains[place])
+        if (remains[place] || seen[1].contains(each.finding.rule))
             continue;
         if (repeated.contains(checkBehind(each.finding)) && (isLowered || !ruleOf(each.finding).isAboutCosts()))
             difference.fixed.push_back(each);
@@ -124,7 +137,10 @@ Difference compare(const Explanation& before, const Explanation& after)
 {
     Difference difference{outcomesOf(before, after)};
     compareFindings(before, after, difference);
-    compareLines(before, after, difference);
+    if (onlyOneHasLines(before, after))
+        difference.caveats.emplace_back("Only one of the two has source lines, so findings were matched by rule.");
+    else
+        compareLines(before, after, difference);
     difference.caveats.emplace_back("The outputs of the two were not compared with each other.");
     return difference;
 }

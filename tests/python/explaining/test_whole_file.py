@@ -68,6 +68,12 @@ def test_every_front_end_has_the_same_findings(report, tmp_path, path):
     same_everywhere(report, path, tmp_path / "page.html")
 
 
+def test_a_bare_program_has_fixed_nothing_against_its_own_recording(report, two_methods):
+    difference = report("diff", two_methods / "run.passlens", two_methods / "model.pte")
+    assert difference["findings_fixed"] == difference["findings_new"] == difference["lines"] == []
+    assert difference["findings_remaining"]
+
+
 def test_a_second_method_counts_everywhere(call, report, two_methods, tmp_path):
     recording = two_methods / "run.passlens"
     first = same_everywhere(report, recording, tmp_path / "page.html")[0]
