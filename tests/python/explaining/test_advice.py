@@ -4,11 +4,15 @@ import re
 
 import pytest
 import torch
+from executorch.backends.arm.ethosu import EthosUCompileSpec, EthosUPartitioner
+from executorch.backends.arm.quantizer import EthosUQuantizer, get_symmetric_quantization_config
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-from executorch.exir import to_edge_transform_and_lower
+from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
+from executorch.exir.passes.quantize_io_pass import QuantizeInputs, QuantizeOutputs
 from lowered import build, export, findings
 from torch import nn
 from torch.nn import functional
+from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 import passlens
 
@@ -59,6 +63,24 @@ def test_the_option_for_bfloat16_is_tried(report, tmp_path):
         build(export(nn.Linear(4, 8).bfloat16(), X.bfloat16()))
     [found] = findings(report("explain", tmp_path / "run.passlens"), "not-delegated")
     assert found["cure"]["tried"] == "The model with enable-bf16: 0 → 1 partitions"
+
+
+def test_the_conversions_around_an_npu_are_notes_whose_advice_removes_them(report, tmp_path):
+    spec = EthosUCompileSpec("ethos-u55-128")
+    quantizer = EthosUQuantizer(spec).set_global(get_symmetric_quantization_config())
+    prepared = prepare_pt2e(export(nn.Linear(4, 8), X).module(check_guards=False), quantizer)
+    prepared(X)
+    program = torch.export.export(convert_pt2e(prepared), (X,))
+
+    def fallbacks(*passes):
+        with passlens.record(tmp_path / "run.passlens"):
+            config = EdgeCompileConfig(_check_ir_validity=False)
+            edge = to_edge_transform_and_lower(program, None, [EthosUPartitioner(spec)], None, config)
+            edge.transform([each(edge, [0]) for each in passes]).to_executorch()
+        return findings(report("explain", tmp_path / "run.passlens"), "cpu-fallback")
+
+    assert {(each["severity"], "QuantizeInputs" in each["remedy"]) for each in fallbacks()} == {("note", True)}
+    assert fallbacks(QuantizeInputs, QuantizeOutputs) == []
 
 
 def test_a_lowering_that_threw_is_not_taken_for_the_lowered_program(report, tmp_path):
