@@ -4,7 +4,9 @@ namespace passlens {
 
 std::string_view Node::operatorName() const
 {
-    for (const std::string_view prefix : {"torch.ops.", "executorch.exir.dialects.edge._ops.", "executorch.exir."}) {
+    static constexpr std::string_view prefixes[] = {"torch.ops.", "executorch.exir.dialects.edge._ops.",
+                                                    "executorch.exir."};
+    for (const std::string_view prefix : prefixes) {
         if (target.starts_with(prefix))
             return std::string_view(target).substr(prefix.size());
     }

@@ -45,14 +45,14 @@ bool needsTable(const Node& node)
 
 Conversion conversionOf(std::string_view operatorName)
 {
-    const std::size_t dot = operatorName.find('.');
-    for (const auto& [start, conversion] : {std::pair("quantize_", Conversion::Quantize),
-                                            {"dequantize_", Conversion::Dequantize},
-                                            {"choose_qparams", Conversion::ChooseParameters}}) {
-        if (operatorName.starts_with(start) || operatorName.substr(dot + 1).starts_with(start))
-            return conversion;
-    }
-    return Conversion::None;
+    const std::string_view bare = operatorName.substr(operatorName.find('.') + 1);
+    const auto startsWith = [&](std::string_view start) {
+        return operatorName.starts_with(start) || bare.starts_with(start);
+    };
+    return startsWith("quantize_")        ? Conversion::Quantize
+           : startsWith("dequantize_")    ? Conversion::Dequantize
+           : startsWith("choose_qparams") ? Conversion::ChooseParameters
+                                          : Conversion::None;
 }
 
 bool isQuantize(const Node& node)

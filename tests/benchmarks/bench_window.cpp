@@ -52,6 +52,7 @@ public:
         camera.centerOn({m_window.scene().bounds().centerX(), m_window.scene().bounds().height / 2});
         measure("zoom", 400, [&](int i) { wheel({0, i < 200 ? -30 : 30}, Qt::ControlModifier); });
         foldAround("fold_unfolded");
+        openAgain();
         return m_report.str();
     }
 
@@ -81,6 +82,23 @@ private:
         measure("line", lines.empty() ? 0 : 60, [&](int i) { m_window.clickLine("Source", lines[i % lines.size()]); });
         m_window.session().select({});
         m_window.press(Qt::Key_2, Qt::ControlModifier);
+    }
+
+    /// From opening the file in a new window until its graph is painted. Its findings may still be on their way.
+    void openAgain()
+    {
+        std::vector<double> times;
+        for (int i = 0; i < 7; ++i) {
+            Window window;
+            QElapsedTimer timer;
+            timer.start();
+            window.document.open(m_window.document.paths(), m_window.document.pipeline());
+            while (!window.session().scene())
+                QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+            QCoreApplication::processEvents();
+            times.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
+        }
+        m_report.add("first_picture", times);
     }
 
     /// Forward, and back to the start from the last step. Every call lays out a new scene.

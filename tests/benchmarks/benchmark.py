@@ -70,9 +70,10 @@ class Benchmark:
         )
 
     def own(self):
-        yield "Launch to a drawn graph", f"{self.launch[0]:.2f} s"
+        yield "Launch to a screenshot, with the findings", f"{self.launch[0]:.2f} s"
         yield "Headless load, pass and save", f"{self.save[0]:.3f} s, {self.save[1]:.0f} MiB"
         times = json.loads(once(self.build / "tests/bench_window", self.model)[2])
+        yield "From opening to the first picture", f"{statistics.median(times['first_picture']):.0f} ms"
         self.unfolded = self.launch[0] + times["unfold"][0] / 1000
         yield "Unfold everything", f"{times['unfold'][0]:.0f} ms"
         for key, what in (("step", "A step"), ("fold", "A fold"), ("search", "A search keystroke")):
