@@ -128,7 +128,7 @@ std::string codeOfNode(const Node& node, const Program& program)
     return node.name + (node.attribute.empty() ? "" : " = " + attributeCode(node.attribute));
 }
 
-std::string codeOfStep(const Step& step, const Program& after)
+std::string codeOfStep(const Step& step, const Program& after, bool numbersVariables)
 {
     const std::vector<const Edit*> calls = writtenCalls(step);
     if (calls.size() + step.replacements.size() > mostNodesInCode)
@@ -158,7 +158,9 @@ std::string codeOfStep(const Step& step, const Program& after)
         Expression expression = writer.call(node);
         if (replaces || edit->before || hasOwnName || reads[edit->id] != 1
             || expression.text.size() > longestInlinedCode) {
-            const std::string name = replaces ? oldName(replacement->from) : node.name;
+            const std::string name = replaces           ? oldName(replacement->from)
+                                     : numbersVariables ? fmt::format("t{}", statements.size() + 1)
+                                                        : node.name;
             statements.push_back(name + " = " + expression.text);
             expression = {name};
         }

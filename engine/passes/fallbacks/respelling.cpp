@@ -1,5 +1,6 @@
 #include "engine/passes/fallbacks/respelling.h"
 
+#include "engine/graph/step_code.h"
 #include "engine/passes/fallbacks/guards.h"
 
 #include <algorithm>
@@ -110,7 +111,8 @@ try {
     Builder builder(rewriter, call.id());
     rewriter.replaceUses(call.id(), respelling.formula(builder).id());
     rewriter.erase(call.id());
-    return std::move(rewriter).finish().steps.front().code;
+    const Timeline timeline = std::move(rewriter).finish();
+    return codeOfStep(timeline.steps.front(), timeline.last(), true);
 } catch (const Error&) {
     return {};
 }

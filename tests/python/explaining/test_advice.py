@@ -79,7 +79,9 @@ def test_the_conversions_around_an_npu_are_notes_whose_advice_removes_them(repor
             edge.transform([each(edge, [0]) for each in passes]).to_executorch()
         return findings(report("explain", tmp_path / "run.passlens"), "cpu-fallback")
 
-    assert {(each["severity"], "QuantizeInputs" in each["remedy"]) for each in fallbacks()} == {("note", True)}
+    assert {(each["severity"], "QuantizeInputs" in each["remedy"]) for each in fallbacks()} == {
+        ("note", True)
+    }
     assert fallbacks(QuantizeInputs, QuantizeOutputs) == []
 
 
