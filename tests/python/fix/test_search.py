@@ -130,6 +130,13 @@ def test_weights_that_a_cure_leaves_unread_are_dropped():
     assert "drop-unused-weights" in kinds(searched(bench))
 
 
+def test_tables_stay_in_float_if_quantizing_them_saves_nothing():
+    bench = StandIn()
+    measured = bench.figures
+    bench.figures = lambda recipe: measured(tuple(each for each in recipe if "tables" not in each.kind))
+    assert kinds(searched(bench, min_sqnr=31)) == {"quantize-linears", "run-passes"}
+
+
 def test_only_the_fragile_layers_stay_in_float():
     search = searched(StandIn(noises={"l3": 0.1, "l7": 0.01}), min_sqnr=31)
     assert cure("quantize-other-linears", bits=8, modules=["l3", "l7"]) in search.best.recipe

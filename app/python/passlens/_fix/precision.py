@@ -42,12 +42,7 @@ class Precision:
     def lower(self) -> None:
         if not self._is_possible:
             return
-        search, floor = self._search, self.in_float
-        sizes = self._survey.table_bytes
-        large = [name for name, size in sizes.items() if size >= max(sizes.values()) / 4]
-        if self._survey.tables >= _LEAST_TABLES:  # a small table may be fragile, or not be read by its module
-            choices = [_TABLES, cure("quantize-some-tables", tables=large)] if large else [_TABLES]
-            floor += next(((each,) for each in choices if self._is_accurate((*floor, each))), ())
+        search, floor = self._search, self._with_tables()
         had_to_spare = self._quantize_layers(floor)
         if had_to_spare and floor != self.in_float and self._bench.screen(floor) < search.bound + 6:
             self._quantize_layers(self.in_float)  # the tables took much of what the layers could lose
@@ -94,6 +89,22 @@ class Precision:
         recipe += tuple(each for each in (*(self._needed if more else ()), *more) if each not in recipe)
         if recipe != search.best.recipe and (search.min_sqnr is None or self._bench.has_time_to_spare()):
             search.attempt(recipe)
+
+    def _with_tables(self) -> Recipe:
+        """The float recipe, with the tables quantized as far as that is accurate and saves something."""
+        search, sizes = self._search, self._survey.table_bytes
+        if self._survey.tables < _LEAST_TABLES:
+            return self.in_float
+        in_float = search.best.figures if search.best.recipe == self.in_float else None
+        large = [name for name, size in sizes.items() if size >= max(sizes.values()) / 4]
+        # A small table may be fragile, or not be read by its module.
+        for choice in [_TABLES, cure("quantize-some-tables", tables=large)] if large else [_TABLES]:
+            if self._is_accurate(recipe := (*self.in_float, choice)):
+                figures = search.attempt(recipe).figures
+                # A table of positions that never change is folded back to float.
+                is_in_vain = in_float and figures and figures.bytes > 0.995 * in_float.bytes
+                return self.in_float if is_in_vain else recipe
+        return self.in_float
 
     def _quantize_layers(self, floor: Recipe) -> bool:
         """Says whether some layers had to stay in float."""
