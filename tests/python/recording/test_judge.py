@@ -76,3 +76,10 @@ def test_scores_that_share_a_scale_with_boxes_are_a_ruined_part():
 def test_small_channels_of_a_sound_model_are_not(make):
     want = make()
     assert score([want], [int8(want)]).ruined == []
+
+
+def test_class_numbers_are_judged_by_the_share_that_changes():
+    want = torch.randint(1, 5, (100,))
+    assert score([want], [torch.cat([want[:5] + 500, want[5:]])]).sqnr == pytest.approx(26, abs=0.1)
+    small_object = torch.arange(1000) < 10
+    assert score([small_object], [torch.zeros_like(small_object)]).sqnr == 0

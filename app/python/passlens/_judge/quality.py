@@ -65,6 +65,21 @@ class _Output:
     slices: parts.Slices = field(default_factory=parts.Slices)
 
 
+class _Labels(NamedTuple):
+    """Counts integers. Those that are 0 on both sides are background, which would hide a lost object."""
+
+    changed: int = 0
+    present: int = 0
+
+    def plus(self, want: Tensor, got: Tensor) -> "_Labels":
+        changed, present = (want != got).sum(), ((want != 0) | (got != 0)).sum()
+        return _Labels(self.changed + int(changed), self.present + int(present))
+
+    def lessen(self, noise: float) -> float:
+        """The distance between two class numbers means nothing. So one changed label in ten is 20 dB."""
+        return min(noise, (self.changed / self.present) ** 2) if self.present else noise
+
+
 class Quality:
     def __init__(self) -> None:
         self._outputs: dict[int, _Output] = defaultdict(_Output)
@@ -72,6 +87,7 @@ class Quality:
         self._rows = self._equal_rows = self._logit_rows = 0
         self._kl = 0.0
         self._change = ""
+        self._labels = _Labels()
 
     def add(self, want: Any, got: Any) -> None:
         """Takes the outputs for one sample, nested or flat. Integers count only if there are no floats."""
@@ -89,7 +105,7 @@ class Quality:
             self._by_sample.append(-BEST)
             return
         floats = [(number, (a, b)) for number, (a, b) in pairs if a.is_floating_point() or a.is_complex()]
-        all_signal = all_error = 0.0
+        all_signal, all_error, labels = 0.0, 0.0, _Labels()
         for number, pair in floats or pairs:
             signal, error = sizes.signal_and_error(*pair)
             powers, output = (
@@ -98,17 +114,20 @@ class Quality:
             )
             output.signal, output.error = output.signal + powers[0], output.error + powers[1]
             output.count, output.peak = output.count + signal.numel(), max(output.peak, sizes.largest(signal))
-            output.slices.add(signal, error)
+            if floats:
+                output.slices.add(signal, error)
+            else:
+                labels, self._labels = labels.plus(*pair), self._labels.plus(*pair)
             all_signal, all_error = all_signal + powers[0], all_error + powers[1]
-        self._by_sample.append(decibels(_ratio(all_error, all_signal)))
+        self._by_sample.append(decibels(labels.lessen(_ratio(all_error, all_signal))))
         if floats:
             self._add_rows(*floats[0][1])
 
     def score(self) -> Score:
         outputs = self._outputs.values()
-        sqnr = decibels(_ratio(sum(each.error for each in outputs), sum(each.signal for each in outputs)))
-        ruined = []
-        for number, output in self._outputs.items():
+        noise = _ratio(sum(each.error for each in outputs), sum(each.signal for each in outputs))
+        sqnr, ruined = decibels(self._labels.lessen(noise)), []
+        for number, output in () if self._labels.present else self._outputs.items():
             own = decibels(_ratio(output.error, output.signal))
             if parts.is_ruined(own, sqnr) and parts.is_telling(output.count, output.peak):
                 ruined.append(RuinedPart(number, None, [], own, output.peak, max(o.peak for o in outputs)))
