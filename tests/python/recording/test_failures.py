@@ -4,6 +4,7 @@ Sound ones get no blame.
 """
 
 import contextlib
+import io
 
 import pytest
 import torch
@@ -12,7 +13,7 @@ from executorch.backends.xnnpack.quantizer import xnnpack_quantizer
 from executorch.exir import to_edge
 from executorch.exir.pass_base import PassResult
 from executorch.exir.passes import MemoryPlanningPass
-from pipelines import Net, build, quantize
+from pipelines import Net, Network, build, quantize
 from recorded import cause
 from torch import nn
 from torch.export import Dim, experimental, export
@@ -246,3 +247,32 @@ def test_no_innocent_node_is_blamed(examine, script, result):
     recording = examine(script)
     assert [each["rule"] for each in recording.findings()] == ["not-run"] * (result == "skipped")
     assert [recording.checks()[name]["result"] for name in ("runtime", "accuracy")] == [result, "passed"]
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (lambda: export(nn.ReLU(), list(X)), "refuses it: Expecting `args` to be a tuple"),
+        (lambda: export(torch.jit.trace(nn.Linear(4, 4), X), X), "refuses it: Exporting a ScriptModule"),
+        (lambda: export(Net(lambda m, x: x * int(io.StringIO("2").read())), X, strict=True), "strict=True"),
+    ],
+)
+def test_a_failure_that_is_not_about_data(error_of, script, words):
+    assert words in error_of(script)["summary"]
+
+
+def test_a_layer_with_packed_weights(error_of):
+    def forward(m, x):
+        x = x.sin()
+        return m.linear(x)  # cause
+
+    model = torch.ao.quantization.quantize_dynamic(Net(forward, linear=nn.Linear(4, 4)))
+    error = error_of(lambda: export(model, X))
+    assert error["source"] == cause(forward)
+    assert "torch.ao.quantization" in error["summary"]
+
+
+def test_quantize_in_another_file_than_the_model_points_to_the_layer(error_of):
+    error = error_of(lambda: quantize_(Network(), IntxWeightOnlyConfig(torch.int4, PerGroup(32))))
+    assert error["source"] == cause(Network.forward)
+    assert "calls quantize_ at test_failures.py" in error["summary"]

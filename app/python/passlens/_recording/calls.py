@@ -9,6 +9,7 @@ import torch
 from torch import fx
 from torch.export import ExportedProgram
 
+from passlens._recording.findings import Finding
 from passlens._recording.refusals import Messages
 from passlens._recording.subjects import Subject
 
@@ -46,6 +47,7 @@ class Call:
     traced: fx.Graph | None = None  # the graph that Dynamo is making
     vela: dict[str, Any] | None = None  # its tables about a partition
     ranking: dict[str, Any] | None = None  # of the layers that were quantized
+    findings: list[Finding] = field(default_factory=list)  # about the graph that goes in
     lowered: dict[str, ExportedProgram] = field(default_factory=dict)  # what is being built, by method
 
     def option(self, name: str) -> Any:
@@ -57,13 +59,13 @@ class Call:
         keywords = self.args[2] if len(self.args) > 2 else self.kwargs.get("kwargs")
         return self.option("args") or (), keywords or {}
 
-    def repeater(self) -> Callable[[Any], Any]:
+    def repeater(self) -> Callable[..., Any]:
         """For an export: a function that exports another model with the same arguments."""
         name, args, needs_grad = self.name, self.args[1:], torch.is_grad_enabled()
         kwargs = {key: value for key, value in self.kwargs.items() if value is not self.argument}
 
-        def repeat(model: Any) -> Any:
+        def repeat(model: Any, **changes: Any) -> Any:
             with torch.set_grad_enabled(needs_grad):
-                return getattr(torch.export, name)(model, *args, **kwargs)
+                return getattr(torch.export, name)(model, *args, **kwargs | changes)
 
         return repeat

@@ -21,6 +21,7 @@ from passlens._recording.failures.tracing import why_untraceable
 from passlens._recording.failures.writes import shared_write
 from passlens._recording.findings import first_line
 from passlens._recording.model.copies import weight_bits
+from passlens._recording.model.sites import assignment_of
 from passlens._recording.model.user_model import UserModel
 from passlens._recording.progress import Progress
 from passlens._recording.runtime.process import CannotRunHere, Process
@@ -53,7 +54,7 @@ def stale_tensors(model: torch.nn.Module) -> list[tuple[torch.nn.Module, str]]:
     return [
         (part, name)
         for part in model.modules()
-        for name, value in (vars(part) | part._buffers).items()
+        for name, value in (*vars(part).items(), *part._buffers.items())
         if any(isinstance(leaf, FakeTensor) for leaf in pytree.tree_leaves(value))
         if name not in ("_buffers", "_parameters", "meta")
     ]
@@ -73,7 +74,7 @@ class Inquiry:
             record["rule"] = "stale-tensor"
             record["summary"] = f"An earlier export left a fake tensor in the attribute {name} of the model."
             record["remedy"] = f"Export a fresh copy of the model, or compute {name} in each call of forward."
-            if trace := traces.assignment_of(part, name):
+            if trace := assignment_of(part, name):
                 record["trace"] = trace
             return
         if (omission := self._model.omission) and "scale" in self._text:
@@ -91,8 +92,8 @@ class Inquiry:
             record["remedy"] = record.get("remedy") or remedy
             record["summary"] = summary if is_general else record["summary"]
             self._try_cures(node)
-            if record["summary"] == WHILE_TRACED and (found := why_untraceable(self._model)):
-                record["summary"], record["remedy"] = found
+            if record["summary"] == WHILE_TRACED:
+                record |= why_untraceable(self._model, self._failure.error)
 
     def _blames_shared_write(self) -> bool:
         if self._replay.start is None or (write := shared_write(self._replay.start)) is None:

@@ -11,6 +11,7 @@ from torch import fx, nn
 from passlens._execution import operator_name
 from passlens._recording import traces
 from passlens._recording.failures import place
+from passlens._recording.model.sites import blame_layer
 from passlens._recording.quantization.omissions import is_observer
 
 
@@ -21,9 +22,11 @@ def quantize_failure(error: BaseException, model: nn.Module) -> dict[str, Any]:
     path, layer = next((paths[id(value)] for value in values if id(value) in paths), ("", None))
     if not isinstance(weight := getattr(layer, "weight", None), torch.Tensor):
         return place.failure(error) | {"summary": "quantize_ cannot apply this config to the model."}
+    trace, sentence = blame_layer(model, path, traces.spelled(traces.live_frames()))
     return place.failure(error) | {
+        "trace": trace,
         "summary": f"quantize_ cannot apply this config to the layer {path}, whose weight has the shape "
-        f"{list(weight.shape)}.",
+        f"{list(weight.shape)}.{sentence}",
         "remedy": "Leave that layer out with filter_fn, or give it another config. A group size must divide "
         "the weight's last dimension.",
     }

@@ -85,7 +85,7 @@ _KNOWN = (
         "Convert the inputs of this line to float32 or int64.",
     ),
     (
-        r"(?:Found|returned) <class '([\w.]+)'> in output|Unsupported input type <class '([\w.]+)'>",
+        r"(?:Found|returned) <class '[^']+'> in output|Unsupported input type",
         "An input or an output has a class that torch.export does not know.",
         "Wrap the model in a module that takes and returns only tensors.",
     ),

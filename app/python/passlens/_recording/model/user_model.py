@@ -1,5 +1,6 @@
 """The user's model behind one track: how it was exported, what it computes in float, and its inputs."""
 
+import copy
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from passlens._recording.traces import trace_of
 
 class Export(NamedTuple):
     model: nn.Module
-    again: Callable[[nn.Module], ExportedProgram]  # exports another model in the same way
+    again: Callable[..., ExportedProgram]  # exports another model in the same way, but for any keywords
     example: tuple[Any, Any]  # the arguments and the keywords
 
 
@@ -43,11 +44,23 @@ class UserModel:
         ] = []  # the attributes that held fake tensors at the latest export
         self.quantizer = ""  # the name of its class
         self.was_converted = self.was_trained = False  # by convert_pt2e, and after prepare_qat_pt2e
+        self.has_quantization = False  # whether PT2E's latest result has observers or quantize calls
+        self.conversion = ""  # the trace of the call of convert_pt2e
+        self.was_built = False
         self.omission: Finding | None = None  # in what convert_pt2e was given
         self.reported_sqnr: float | None = None  # of a loss that a finding has already named
+        self.is_good_with_same_choices = False  # once quantized, if topk and its like choose as in float
         self._settings = settings
         self._has_own_inputs = inputs is not None
         self._structure: Any = None  # of the reference's arguments and keywords
+
+    def in_float(self) -> "UserModel":
+        """The same model, as it was before PT2E."""
+        twin = copy.copy(self)
+        twin.calibration, twin.quantizer, twin.omission, twin.reported_sqnr = [], "", None, None
+        twin.is_reexported = twin.was_converted = twin.has_quantization = twin.was_built = False
+        twin.is_good_with_same_choices = False
+        return twin
 
     def note_program(self, program: ExportedProgram) -> None:
         if program.example_inputs is not None and not self._has_own_inputs:
