@@ -3,12 +3,14 @@
 from typing import Any
 
 import torch
+from torch import fx
 from torch.utils import _pytree as pytree
 
 from passlens._execution import cloned, isolated
 from passlens._judge import Outcome, Tolerance, compare, compare_outcomes
 from passlens._recording import running
 from passlens._recording.findings import first_line
+from passlens._recording.model.training import training_calls
 from passlens._recording.pairing import pair
 from passlens._recording.running import Run
 from passlens._recording.settings import Settings
@@ -23,10 +25,22 @@ class Accuracy:
     def __init__(self, settings: Settings, inputs: Any) -> None:
         self._tolerance = Tolerance(settings.rtol, settings.atol)
         self._inputs = None if inputs is None else cloned(inputs)
+        self._has_own_inputs = inputs is not None
+        self._training = 0  # how many calls of the last stage behave as in training
         self._reference: Outcome | None = None
         self._previous: list[Run] = []
         self._weights: int | None = None
         self.unchanged: dict[str, Any] = {}  # the verdict on a next stage that is the same as the last
+
+    def restart(self) -> None:
+        """The next stage is of another model, which may take other inputs."""
+        self._reference, self._previous, self._weights = None, [], None
+        self._inputs = self._inputs if self._has_own_inputs else None
+
+    def allow_other_mode(self, graph: fx.Graph) -> None:
+        """A script changes the outputs on purpose when it moves an exported model to eval mode."""
+        if len(training_calls(graph)) != self._training:
+            self._reference, self._previous = None, []
 
     def inputs_for(self, names: list[str]) -> list[Any] | None:
         """The values that enter a partition, whose placeholders are named after the nodes that feed them."""
@@ -41,7 +55,7 @@ class Accuracy:
                 weights = running.checksum(subject, signature)
                 if not changed and weights == self._weights:
                     return self.unchanged
-                self._weights = weights
+                self._weights, self._training = weights, len(training_calls(subject.graph))
                 arguments = self._arguments(subject, signature)
                 verdict = self._compare(running.run(subject, signature, arguments, self._previous))
         except CannotRun as reason:

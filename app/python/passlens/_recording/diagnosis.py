@@ -11,7 +11,7 @@ from torch.export import ExportedProgram
 
 from passlens._cures import Cure
 from passlens._execution import as_it_is, is_random, isolated, user_inputs
-from passlens._recording import built
+from passlens._recording import built, traces
 from passlens._recording.calls import BUILD, CONVERT, Call, Kind
 from passlens._recording.drafts import draft_guesses
 from passlens._recording.examination import Examination
@@ -22,6 +22,7 @@ from passlens._recording.findings import Finding, check_line, finding
 from passlens._recording.model.copies import FloatLayers
 from passlens._recording.model.inputs import Calibration, fits
 from passlens._recording.model.merged_inputs import merged_inputs
+from passlens._recording.model.training import prepared_in_training
 from passlens._recording.model.user_model import Export
 from passlens._recording.npu import vela
 from passlens._recording.npu.device import DeviceCheck
@@ -72,6 +73,8 @@ class Diagnosis:
             if call.kind is Kind.EXPORT and isinstance(call.argument, nn.Module):
                 export = Export(call.argument, call.repeater(), call.example())
                 model.note_export(export, self.float_layers.within(call.argument))
+                if track.accuracy and not isinstance(call.argument, fx.GraphModule):
+                    track.accuracy.restart()
                 model.guards = []
                 model.stale = stale_tensors(call.argument)
                 track.replay.note_export(None)
@@ -82,13 +85,15 @@ class Diagnosis:
             if call.name.startswith("prepare_"):
                 model.was_trained |= "qat" in call.name
                 model.quantizer = type([*call.args, *call.kwargs.values()][-1]).__name__
+                call.findings = [] if model.was_trained else prepared_in_training(subject.graph)
             if call.name == CONVERT:
-                model.was_converted = True
+                model.was_converted, model.conversion = True, traces.spelled(traces.live_frames())
                 model.omission = omissions.before_conversion(
                     call.argument, model.quantizer, was_trained=model.was_trained
                 )
                 track.origins.mark_floats(float_nodes(subject.graph))
             if call.name == BUILD and subject.program is not None:
+                model.was_built = True
                 call.lowered[key] = as_it_is(subject.program) if self._settings.executes else subject.program
                 if self._settings.run:
                     self._process.start()
@@ -104,18 +109,21 @@ class Diagnosis:
                 with isolated():
                     study = GraphStudy(module, layers, inputs.lists, model.quantizer)
                     call.ranking = self._rank(track, study, inputs.name)
+                    model.is_good_with_same_choices = study.chooses and not call.ranking["findings"]
 
     def details(self, call: Call, method: str, result: Subject) -> dict[str, Any]:
         """More keys for the stage of a call that has succeeded."""
         track = call.tracks[method]
         model = track.model
+        if call.name == CONVERT or call.name.startswith("prepare_"):
+            model.has_quantization = omissions.has_quantization(result.graph)
         if call.name == CONVERT:
             self.rank_layers(call, result.module)
             return (call.ranking or {}) | ({"findings": [model.omission]} if model.omission else {})
         if call.name.startswith("prepare_") and self._settings.executes and result.module is not None:
             self._listen(result.module, track)
         if not isinstance(program := result.program, ExportedProgram):
-            return {}
+            return {"findings": call.findings or None}
         found, more = [], {}
         if call.kind is Kind.EXPORT:
             model.note_exported(program)
@@ -204,7 +212,7 @@ class Diagnosis:
         if quantized := self.float_layers.within(model):
             found += omissions.skipped_layers(model, quantized, program)
         elif trace := self.float_layers.calls.get(model):
-            found.append(omissions.nothing_changed(trace))
+            found.append(omissions.nothing_changed(model, trace))
         return found
 
     def _check_device(self, track: Track, method: Method) -> None:

@@ -220,7 +220,11 @@ class Recorder:
             around = self._candidates() if self._parent() else []
             call.started.append(self._tracks.new_partition(call.name.partition(".")[0], subject, around))
             return call.started[-1]
-        return self._tracks.find(subject, self._candidates())
+        track = self._tracks.find(subject, self._candidates())
+        starts_over = call.name.startswith(("prepare_", "to_edge", "run_decompositions", "export"))
+        if starts_over and self._parent() is None and track.is_past(subject):
+            return self._tracks.branch(track)
+        return track
 
     def _track_of_model(self, model: Any) -> Track:
         """A model continues a track if it wraps that track's graph."""

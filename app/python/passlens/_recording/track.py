@@ -13,6 +13,7 @@ from passlens._recording.failures.replay import Replay
 from passlens._recording.findings import check_line, counted
 from passlens._recording.model.user_model import UserModel
 from passlens._recording.origins import Origins
+from passlens._recording.quantization.omissions import has_quantization, unused_conversion
 from passlens._recording.settings import Settings
 from passlens._recording.subjects import Subject, signature_of
 from passlens._recording.writer import Capture, Graphs, Writer
@@ -28,6 +29,7 @@ class Track:
         self.model, self.replay = UserModel(settings, inputs), Replay()
         self.is_partition = False
         self.parent: Track | None = None  # of a partition
+        self.trunk: Track | None = None  # whose float model this track takes up again
         self.changers: list[str] = []  # the passes that changed the outputs
         self.loss: tuple[int, str] | None = None  # against the model: on how many inputs, and in words
         self.is_poor = False  # whether a finding says that the loss is too large
@@ -62,10 +64,17 @@ class Track:
         capture = self._writer.capture(subject, signature_of(subject.graph, programs))
         return self.latest is not None and capture.texts == self.latest.texts
 
+    def is_past(self, subject: Subject) -> bool:
+        """Whether `subject` is the float model again, after this track has gone on to quantize it."""
+        is_latest = self.latest is not None and subject.graph is self.latest.graphs[0]
+        return self.model.has_quantization and not is_latest and not has_quantization(subject.graph)
+
     def catch_up(self, subject: Subject, name: str, source: str | None = None) -> bool:
         """Writes a stage if the graph or its results differ from the last one's. Says whether it did."""
         if self.latest is None:
             name, source = INPUT, None
+        if name == BETWEEN and self.accuracy:
+            self.accuracy.allow_other_mode(subject.graph)
         graphs, details = self._examine(subject, is_stage=False)
         if graphs is None and not (details["accuracy"] or {}).get("exceeds"):
             return False
@@ -107,6 +116,8 @@ class Track:
         )
 
     def close(self) -> None:
+        if self.trunk and (found := unused_conversion(self.trunk.model, self.model)):
+            self._writer.stage("run", self.name, None, {"findings": [found]})
         if self.accuracy and self.latest and not self._has_check:
             self._writer.line(self.accuracy_check())
 
@@ -182,6 +193,14 @@ class Tracks:
         inputs = None if self.programs else self._settings.inputs
         self.programs.append(self._track(name, inputs))
         return self.programs[-1]
+
+    def branch(self, trunk: Track) -> Track:
+        track = self.new_program()
+        track.trunk, track.model = trunk, trunk.model.in_float()
+        track.replay.note_export(track.model.first)
+        if track.accuracy:
+            track.accuracy = Accuracy(self._settings, track.model.example)
+        return track
 
     def new_partition(self, backend: str, subject: Subject, around: list[Track]) -> Track:
         """`around` are the tracks of the call that lowers the partition."""

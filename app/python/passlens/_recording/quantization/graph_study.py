@@ -37,7 +37,7 @@ class GraphStudy:
             quality.add(*simulation.outputs())
             self._kept = sorted([*self._kept, simulation], key=lambda each: -sum(each.noises(tensors)))[:room]
         self.score, self.is_whole = quality.score(), len(self._kept) == len(lists)
-        self.results = self._kept[0].results
+        self.results, self.chooses = self._kept[0].results, bool(self._kept[0].choices)
         self.is_coarse = has_coarse_weights(module.graph.nodes)
         constants = constants_of(module.graph)
         self.symptoms = {layer: examine(layer, self._kept[0], constants) for layer in layers}

@@ -8,15 +8,35 @@ import torch
 from torch import fx, nn
 from torch.export import ExportedProgram
 
-from passlens._execution import module_of
+from passlens._execution import module_of, operator_name
 from passlens._recording import traces
 from passlens._recording.findings import Finding, counted, finding
+from passlens._recording.model.sites import blame_layer
+from passlens._recording.model.user_model import UserModel
 
 _LEAST_BYTES, _LEAST_SHARE = 1 << 20, 0.8  # of the weights that stay in float
 
 
 def is_observer(module: Any) -> bool:
     return isinstance(module, nn.Module) and hasattr(module, "calculate_qparams")
+
+
+def has_quantization(graph: fx.Graph) -> bool:
+    """Whether it has observers, or calls that quantize or dequantize."""
+    parts = graph.owning_module.children() if graph.owning_module else ()
+    return any(map(is_observer, parts)) or any("quantize" in operator_name(node) for node in graph.nodes)
+
+
+def unused_conversion(quantized: UserModel, in_float: UserModel) -> Finding | None:
+    """Takes two tracks of one model, once the script has ended."""
+    if not quantized.was_converted or quantized.is_reexported or in_float.quantizer or not in_float.was_built:
+        return None
+    message = (
+        "The result of convert_pt2e is never exported. The script builds the export from before the "
+        "quantization, so the whole model stays in float."
+    )
+    remedy = "Export the result of convert_pt2e with torch.export.export, and lower that program."
+    return finding("float-weights", "warning", message, remedy, trace=quantized.conversion)
 
 
 def before_conversion(module: nn.Module, quantizer: str, *, was_trained: bool) -> Finding | None:
@@ -40,10 +60,15 @@ def before_conversion(module: nn.Module, quantizer: str, *, was_trained: bool) -
     return None
 
 
-def nothing_changed(trace: str) -> Finding:
+def nothing_changed(model: nn.Module, trace: str) -> Finding:
     """`trace` is that of the call of `quantize_`."""
     message = "quantize_ changed no layer, so the whole model stays in float."
     remedy = "Without a filter_fn, quantize_ takes only nn.Linear layers. Quantize convolutions with PT2E."
+    weights = {name.rpartition(".")[0]: each for name, each in model.named_parameters() if each.dim() > 1}
+    if path := max(weights, key=lambda each: weights[each].numel(), default=""):
+        trace, sentence = blame_layer(model, path, trace)
+        message += f" The largest layer is {path}, of the class {type(model.get_submodule(path)).__name__}."
+        message += sentence
     return finding("float-weights", "warning", message, remedy, trace=trace)
 
 

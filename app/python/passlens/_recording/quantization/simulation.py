@@ -9,6 +9,8 @@ from torch import fx
 
 from passlens._execution import cloned, operator_name
 from passlens._judge import power, relative_noise
+from passlens._recording.model.training import drops_values
+from passlens._recording.quantization.choices import is_choice
 from passlens._recording.quantization.layers import readers
 
 
@@ -16,6 +18,7 @@ class Simulation(fx.Interpreter):
     """Keeps every value of the run in float and of the run with everything quantized.
 
     Another run starts from the nearer of these two, and computes only what its differences reach.
+    Each run takes the indices that `topk` and its like chose in float.
     """
 
     def __init__(self, module: fx.GraphModule, inputs: list[Any], tensors: Collection[fx.Node]) -> None:
@@ -25,6 +28,7 @@ class Simulation(fx.Interpreter):
         self._written = {node for node in self._nodes if _writes_first_argument(node)}
         # Through a view or a buffer, a write reaches values that the graph's edges do not show.
         self._has_effects = not all(_is_private(node.all_input_nodes[0]) for node in self._written)
+        self.choices = set(filter(is_choice, self._nodes))
         self.exact = self._evaluate(frozenset(), None)
         self.quantized = self._evaluate(self._tensors, None)
         self.results = self._float_outputs(list(module.graph.nodes)[-1])
@@ -94,11 +98,21 @@ class Simulation(fx.Interpreter):
                 values[node] = None
             else:
                 values[node] = self._value_of(node)
+            if quantized and node in self.choices:
+                values[node] = self._with_exact_indices(node, values[node])
         return values
+
+    def _with_exact_indices(self, node: fx.Node, value: Any) -> Any:
+        source, exact = node.all_input_nodes[0], self.exact[node]
+        if self.env[source].shape != self.exact[source].shape:  # its size depends on the data
+            return value
+        return exact if isinstance(value, torch.Tensor) else (value[0], exact[1])
 
     def _value_of(self, node: fx.Node) -> Any:
         if node.op == "call_module" and node.name.startswith("_guards_fn"):
             return None
+        if drops_values(node):  # a script moves the model to eval mode only after the conversion
+            return cloned(self.env[node.all_input_nodes[0]])
         if node in self._written and not self._has_effects:
             kept = self.env[source := node.all_input_nodes[0]]
             self.env[source] = cloned(kept)
