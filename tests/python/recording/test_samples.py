@@ -218,3 +218,56 @@ def test_the_recorded_command_holds_no_secret():
     words = ["--hf-token", "a", "base.api_key=b", "--tokenizer", "c", "https://me:d@host/e", "--max-tokens=5"]
     kept = ["--hf-token", "…", "base.api_key=…", "--tokenizer", "c", "https://…@host/e", "--max-tokens=5"]
     assert without_secrets(words) == kept
+
+
+def test_a_write_to_a_buffer_that_the_export_does_not_see(examine):
+    def through_data(m, x):
+        total = m.total + x
+        m.total.data = total  # cause
+        return total
+
+    def as_advised(m, x):
+        total = m.total + x
+        m.total.copy_(total.detach())
+        return total
+
+    def findings(forward):
+        return examine(lambda: build(export(Net(forward, total=torch.zeros(2)), (torch.ones(2),)))).findings()
+
+    [found] = findings(through_data)
+    assert found["source"] == cause(through_data)
+    assert "self.total.copy_(value.detach())" in found["remedy"]
+    assert findings(as_advised) == []
+
+
+@pytest.mark.parametrize(
+    ("sample", "words"),
+    [((torch.ones(2).double(), 2), "torch.float32"), ((torch.ones(2), 3), "the constant 2")],
+)
+def test_a_sample_of_another_dtype_or_number(examine, sample, words):
+    model = Net(lambda m, x, factor: x * factor)
+    [found] = examine(lambda: build(export(model, (torch.ones(2), 2))), samples=[sample]).findings()
+    assert words in found["message"]
+    assert "dynamic_shapes" not in found["remedy"]
+
+
+def test_an_overflow_is_not_also_blamed_on_the_runtime(examine):
+    def forward(m, x):
+        scores = x @ x.transpose(1, 2)  # cause
+        return scores.softmax(-1) @ x
+
+    inputs = (torch.randn(1, 6, 64).half() * 100,)
+    recording = examine(lambda: build(export(Net(forward), inputs)))
+    assert [(each["rule"], each["source"]) for each in recording.findings()] == [
+        ("output-loss", cause(forward))
+    ]
+
+
+def test_boxes_that_swap_places_are_not_ruined(examine):
+    def forward(m, x):
+        return m.boxes(x)[m.scores(x)[:, 0].topk(100).indices]
+
+    model, inputs = Net(forward, boxes=nn.Linear(8, 4), scores=nn.Linear(8, 1)), (torch.randn(400, 8),)
+    recording = examine(lambda: build(export(quantize(model, inputs), inputs)), run=False)
+    assert recording.lines("outputs")[0]["outputs"]["sqnr_db"] < 10
+    assert [each["severity"] for each in recording.findings()] == ["note"]

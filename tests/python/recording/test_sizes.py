@@ -1,5 +1,7 @@
 """Dynamic sizes: what the built program accepts, and what it computes at the ends of each range."""
 
+import math
+
 import pytest
 import torch
 from executorch.exir.passes.sym_shape_eval_pass import HintBasedSymShapeEvalPass
@@ -100,3 +102,21 @@ def test_a_bound_that_the_export_lowers(record, maximum):
     assert [(each["rule"], each["source"]) for each in found] == [("frozen-size", cause(forward))] * (
         maximum > 8
     )
+
+
+def test_a_size_that_python_turned_into_a_number(examine):
+    def findings(to_number):
+        def forward(m, x):
+            half = to_number(x.shape[0] / 2)
+            return x.sum() + torch.ones(half)
+
+        shapes = (({0: Dim.DYNAMIC(min=4, max=20)},),)
+        return examine(lambda: build(export(Net(forward), X, dynamic_shapes=shapes))).findings()
+
+    def with_int(size):
+        return int(size)  # cause
+
+    [found] = findings(with_int)
+    assert found["source"] == cause(with_int)
+    assert "/ 2) == 4" in found["message"]
+    assert findings(math.trunc) == []

@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
-from passlens._execution import user_inputs
+import torch
+
+from passlens._execution import readers_of, user_inputs
 from passlens._recording import built
 from passlens._recording.findings import Finding, check_line, counted, finding
 from passlens._recording.model.inputs import Inputs, fits, types_of
@@ -18,6 +20,7 @@ from passlens._recording.sizes.accepted import planned_shapes
 from passlens._recording.sizes.sweep import Sweep
 from passlens._recording.spelling import node_type
 from passlens._recording.state import CALLS
+from passlens._recording.traces import trace_of
 from passlens._recording.track import Track
 from passlens._repro.cutting import tidy
 
@@ -86,13 +89,22 @@ class Examination:
 
     def _report_misfit(self, number: int, inputs: list[Any]) -> None:
         given = f"sample {number}, which is {', '.join(types_of(inputs))}"
-        message = (
-            f"The program does not take {given}. Its largest input shapes are {self._planned}. Later "
-            "samples were not run either."
-        )
+        cause = f"Its largest input shapes are {self._planned}."
+        remedy = "The model takes that input. Export with dynamic_shapes whose range covers it."
+        pairs = list(zip(inputs, user_inputs(self._method.lowered), strict=False))
+        place = {}
+        for value, node in [pair for pair in pairs if not fits([pair[0]], [pair[1]])][:1] or pairs[:1]:
+            trace = next(filter(None, map(trace_of, readers_of(node))), None)
+            place, wanted = {"origin": self._method.origin_of(node), "trace": trace}, node.meta.get("val")
+            if isinstance(wanted, (int, float, str)):
+                cause = f"The export has made the input {node.name} the constant {wanted!r}."
+                remedy = "Pass that input as a tensor, or export one method for each value."
+            elif isinstance(wanted, torch.Tensor) and getattr(value, "dtype", None) != wanted.dtype:
+                cause = f"The input {node.name} must have the example's dtype, {wanted.dtype}."
+                remedy = "Convert that input before each call, or export with an example of its dtype."
+        message = f"The program does not take {given}. {cause} Later samples were not run either."
         if self._model.reference is not None and self._model.refusal(inputs) is None:
-            remedy = "The model takes that input. Export with dynamic_shapes whose range covers it."
-            self.findings.append(finding("runtime-failed", "error", message, remedy))
+            self.findings.append(finding("runtime-failed", "error", message, remedy, **place))
         else:
             self.findings.append(
                 finding("not-run", "warning", message, "Give samples that are like the example.")
@@ -136,6 +148,8 @@ class Examination:
             self._check_accuracy(0, f"The program was not compared with the model, because {reason}.")
             return
         self._is_compared = True
+        if self._comparison.overflows and in_runtime and attempt.fault:
+            self.findings.remove(attempt.fault)  # kernels treat infinities in different ways
         self._track.is_poor |= bool(in_runtime and attempt.fault)
         score = score._replace(samples=min(score.samples, len(inputs.lists)))
         score = score._replace(worst_sample=min(score.worst_sample, score.samples - 1))

@@ -1,16 +1,12 @@
 """Stack traces, spelled as `node.meta["stack_trace"]` is. The reader picks the user's line from them."""
 
-import ast
-import inspect
 import linecache
 import re
 import sys
-import textwrap
 import traceback
 from collections.abc import Iterable
-from contextlib import suppress
 
-from torch import fx, nn
+from torch import fx
 
 Frame = tuple[str, int, str]  # file, line and function. Lists of these have the outermost first.
 
@@ -50,33 +46,3 @@ def nodes_at(graph: fx.Graph, frames: list[Frame]) -> list[fx.Node]:
         if node.op.startswith("call_") and own and all(frame in depths for frame in own):
             found.setdefault(depths[own[-1]], []).append(node)
     return found[max(found)] if found else []
-
-
-def assignment_of(module: nn.Module, name: str) -> str | None:
-    """The trace of the first line outside `__init__` on which the module sets or fills `self.<name>`."""
-    methods = (value for kind in type(module).__mro__ for value in vars(kind).values())
-    for method in [*vars(module).values(), *methods]:
-        if not inspect.isfunction(method) or method.__name__ == "__init__":
-            continue
-        with suppress(OSError, SyntaxError):  # there is no source, or it is a lambda in the middle of a line
-            method = inspect.unwrap(method)
-            lines, first = inspect.getsourcelines(method)
-            for node in ast.walk(ast.parse(textwrap.dedent("".join(lines)))):
-                if isinstance(node, ast.expr) and getattr(_changed_by(node), "attr", None) == name:
-                    return spelled([(method.__code__.co_filename, first + node.lineno - 1, method.__name__)])
-    return None
-
-
-def _changed_by(node: ast.expr) -> ast.expr | None:
-    """The `x` of `x = ...`, `x[...] = ...` or `x.append(...)`."""
-    if isinstance(node, ast.Attribute) and node.attr in (
-        "append",
-        "appendleft",
-        "extend",
-        "insert",
-        "update",
-    ):
-        return node.value
-    if isinstance(getattr(node, "ctx", None), ast.Store):
-        return node.value if isinstance(node, ast.Subscript) else node
-    return None

@@ -8,7 +8,16 @@ import torch
 from torch import fx, nn
 from torch.export import ExportedProgram
 
-from passlens._execution import all_nodes, is_random, module_of, operator_name, user_results, weights_of
+from passlens._execution import (
+    all_nodes,
+    input_specs,
+    is_random,
+    module_of,
+    operator_name,
+    user_results,
+    weights_of,
+    written_by,
+)
 from passlens._judge import BEST, Score, Tolerance, compare, score
 from passlens._recording.findings import Finding, finding, first_line
 from passlens._recording.model.copies import copy_of
@@ -23,8 +32,10 @@ from passlens._recording.outputs.divergence import (
 )
 from passlens._recording.outputs.python_state import python_state
 from passlens._recording.progress import Progress
+from passlens._recording.quantization.choices import follows_a_choice
 from passlens._recording.settings import Settings
-from passlens._recording.traces import trace_of
+from passlens._recording.sizes.guards import broken_assumption
+from passlens._recording.traces import spelled, trace_of
 
 Outputs = list[list[Any]]  # for each call
 
@@ -62,6 +73,7 @@ class Comparison:
         trains = any(part.training and isinstance(part, _TRAINED) for part in parts)
         self._in_eval_mode = model.was_trained or (trains and not any("running_" in path for path in written))
         self._usual = BEST  # the worst SQNR on the inputs that the user chose
+        self.overflows = False  # whether `judge` has found a float16 overflow
 
     def wanted(self, lists: Outputs, **options: Any) -> Outputs:
         if is_random(self._lowered):
@@ -87,8 +99,10 @@ class Comparison:
         wanted = self.wanted(lists[: len(got)])
         if any(_kinds(a) != _kinds(b) for a, b in zip(wanted, got, strict=True)):
             raise CannotCompare("the two return other kinds of outputs")
-        result, overflow = score(wanted, got), self._overflow(lists[0])
-        if overflow:
+        result = score(wanted, got)
+        suspect = next((n for n, outputs in enumerate(wanted) if any(map(_has_nan, outputs))), 0)
+        if overflow := self._overflow(lists[suspect]):
+            self.overflows = True
             return result, [overflow]
         if all(_is_nan(each) for outputs in wanted for each in outputs):
             raise CannotCompare("the model's own outputs are all NaN")
@@ -106,7 +120,7 @@ class Comparison:
                 where = f"sample {number}" if len(lists) > 1 else name
                 found = [self._difference(lists[number], wanted[number], (in_graph or [])[number], where)]
         if len(lists) == 1 or (found and own.worst_sample):
-            state = python_state(self._reference(), lists, self._differs)
+            state = python_state(self._reference(), self._written_buffers(), lists, self._differs)
             found = [*found * (len(lists) == 1), state] if state else found
         return result, found
 
@@ -118,7 +132,26 @@ class Comparison:
         else:
             is_wrong = self._differs(want, outputs)
         where = f"an input of {', '.join(types_of(inputs))}, unlike the example"
-        return self._difference(inputs, want, outputs, where) if is_wrong else None
+        if not is_wrong:
+            return None
+        found = self._difference(inputs, want, outputs, where)
+        if guard := broken_assumption(self._model, inputs):
+            found["message"] += f" At this line the export assumed {guard.text()}, which nothing checks."
+            found["remedy"] = (
+                "Keep the size symbolic here: use // or math.trunc in place of int(), and torch.cond or "
+                "torch.where in place of a branch."
+            )
+            found["trace"] = spelled(guard.frames)
+        return found
+
+    def _written_buffers(self) -> set[str]:
+        """A delegate may have taken over a buffer, so the first graph counts too."""
+        paths = set(self._starts)
+        if (first := self._model.first) is not None:
+            written = written_by(first.graph)
+            paths |= {spec.target or "" for node, spec in input_specs(first).items() if node in written}
+            paths |= set(first.graph_signature.buffers_to_mutate.values())
+        return paths
 
     def _differs(self, want: list[Any], got: list[Any]) -> bool:
         if not any(compare(a, b, self._tolerance).exceeds for a, b in zip(want, got, strict=False)):
@@ -164,10 +197,18 @@ class Comparison:
         severity = verdict.severity_of(result, is_coarse=self._is_coarse)
         if found := self._forgotten_epsilon(result, lists, got):
             return [found]
+        if severity is None and self._model.is_good_with_same_choices:
+            return []
         if severity is None:
             parts = (verdict.ruined_part(each, result, user_results(self._lowered)) for each in result.ruined)
             return [found | {"origin": node and self._origin_of(node)} for found, node in parts][:1]
         node = self._divergence(lists[result.worst_sample], result.worst_sqnr)
+        if self._model.is_good_with_same_choices and node is not None and follows_a_choice(node):
+            message = (
+                f"The quantized program has {verdict.figures(result, name)}, because topk, sort or argmax "
+                "picks other elements than in float. With the same elements, the outputs are good."
+            )
+            return [finding("output-loss", "note", message, **self._place(node))]
         message = f"The quantized program is far from {self._model.name}: {verdict.figures(result, name)}."
         message += f" The first value that is about as poor is that of {operator_name(node)}." if node else ""
         remedy = "Calibrate on more real inputs, or use more bits."
@@ -235,6 +276,10 @@ class Comparison:
 
 def _is_nan(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and bool(value.numel()) and bool(value.isnan().all())
+
+
+def _has_nan(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and bool(value.isnan().any())
 
 
 def _is_float16(value: Any) -> bool:

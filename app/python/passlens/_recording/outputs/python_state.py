@@ -1,6 +1,6 @@
-"""State that a model keeps in plain attributes. An export makes constants of those."""
+"""State that a model keeps in plain attributes, or in buffers whose changes the export has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,8 +10,8 @@ from torch.utils import _pytree as pytree
 
 from passlens._judge import identical
 from passlens._recording.findings import Finding, finding
+from passlens._recording.model.sites import assignment_of
 from passlens._recording.model.user_model import Reference
-from passlens._recording.traces import assignment_of
 
 _MODULES_OWN = frozenset(vars(nn.Module()))
 _MOST_CALLS, _MOST_TRIED = 8, 8
@@ -20,13 +20,20 @@ _Attribute = tuple[nn.Module, str]
 
 
 def python_state(
-    reference: Reference, lists: list[list[Any]], differs: Callable[[list[Any], list[Any]], bool]
+    reference: Reference,
+    written: Collection[str],
+    lists: list[list[Any]],
+    differs: Callable[[list[Any], list[Any]], bool],
 ) -> Finding | None:
-    """Tries whether a later call gives other outputs once the attributes have their first values again."""
+    """Tries whether a later call gives other outputs once the attributes have their first values again.
+
+    `written` are the paths of the buffers that the export writes to.
+    """
     if (model := reference.model) is None:
         return None
     *earlier, last = (lists if len(lists) > 1 else lists * 2)[:_MOST_CALLS]
     with suppress(Exception):  # the model may not take a second call
+        constant = _make_attributes_of_buffers(model, written)
         first = _attributes(model)
         reference.call(earlier[0])
         if not _changed(first, _attributes(model)):
@@ -53,8 +60,25 @@ def python_state(
             "call of the model depends on the earlier calls, and a later call of the program does not."
         )
         remedy = "Keep the state in a buffer from register_buffer, and change that in place."
+        if (part, name) in constant:
+            message = message.replace("the attribute", "the buffer")
+            remedy = (
+                f"Register {name} with a tensor as its first value, and write to it with "
+                f"self.{name}.copy_(value.detach()). An export does not see a write through .data."
+            )
         return finding("output-loss", "warning", message, remedy, trace=assignment_of(part, name))
     return None
+
+
+def _make_attributes_of_buffers(model: nn.Module, written: Collection[str]) -> list[_Attribute]:
+    """To the program, a buffer that it never writes to is as constant as an attribute."""
+    state = {id(each) for path, each in model.named_buffers(remove_duplicate=False) if path in written}
+    found = [
+        (part, name) for part in model.modules() for name, v in part._buffers.items() if id(v) not in state
+    ]
+    for part, name in found:
+        vars(part)[name] = part._buffers.pop(name)
+    return found
 
 
 def _attributes(model: nn.Module) -> dict[_Attribute, Any]:

@@ -2,6 +2,7 @@
 
 import re
 import traceback
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -13,9 +14,12 @@ from passlens._execution import user_inputs
 from passlens._recording import traces
 from passlens._recording.findings import Finding, finding
 from passlens._recording.model.inputs import is_fixed
+from passlens._recording.model.sites import is_library
 from passlens._recording.model.user_model import UserModel
+from passlens._recording.sizes.sweep import dynamic_dimensions
 
 _MOST = 2000
+_CONVERSIONS = ("__bool__", "__int__", "__index__", "__float__")
 
 
 class Guard(NamedTuple):
@@ -30,12 +34,19 @@ class Guard(NamedTuple):
             return int(self.condition.rhs)
         return None
 
+    def is_decided_in_python(self) -> bool:
+        """Whether the model's own code turned a size into a number or a truth value, and no operator did."""
+        pairs = pairwise(self.frames)
+        caller = next((outer for outer, inner in pairs if inner[2] in _CONVERSIONS), None)
+        return caller is not None and not is_library(caller)
+
     def text(self) -> str:
         """Such as "x.shape[1] == 6"."""
         operator = getattr(self.condition, "rel_op", None)
         text = f"{self.condition.lhs} {operator} {self.condition.rhs}" if operator else str(self.condition)
         text = re.sub(r"(?:Python)?Mod\(([^(),]+), (\d+)\)", r"(\1) % \2", text)
         text = re.sub(r"\((\w+)\)", r"\1", text) if "%" in text else text
+        text = re.sub(r"IntTrueDiv\(([^(),]+), ([^(),]+)\)", r"\1 / \2", text).replace("TruncToInt", "int")
         names = {symbol: _plain(source) for symbol, source in self.sizes.items()}
         return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
 
@@ -85,6 +96,14 @@ def violated(guards: list[Guard], message: str) -> Guard | None:
 
     best = max(guards, key=likeness, default=None)
     return best if best and any(likeness(best)[:-1]) else None
+
+
+def broken_assumption(model: UserModel, inputs: list[Any]) -> Guard | None:
+    """The first decision of the model's Python code that these inputs would turn the other way."""
+    dimensions = dynamic_dimensions(model.first) if model.first and not model.is_reexported else []
+    values = {d.symbol: (inputs[d.input].shape[d.axis] - d.offset) // d.factor for d in dimensions}
+    own = (guard for guard in model.guards if guard.is_decided_in_python())
+    return next((guard for guard in own if str(guard.condition.subs(values)) == "False"), None)
 
 
 def frozen_sizes(program: ExportedProgram, model: UserModel) -> list[Finding]:
