@@ -103,6 +103,10 @@ void adviseOnFallbacks(std::span<const Verdict* const> calls, const CheckResult&
     const auto hasPass = [](const Verdict* call) { return !call->curePass.empty(); };
     if (any([&](const Verdict* call) { return needsBfloat16Option(*call, result); })) {
         finding.cure = Cure{"enable-bf16"};
+    } else if (const auto cured = std::ranges::find_if(calls, [](const Verdict* call) { return !call->cure.empty(); });
+               cured != calls.end()) {
+        finding.remedy = (*cured)->remedy;
+        finding.cure = Cure{(*cured)->cure};
     } else if (areWorthFolding(calls) && !std::ranges::all_of(calls, hasPass)) {
         finding.remedy = "It depends on no input, so it can be computed once.";
         finding.cure = Cure{"fold-constants"};

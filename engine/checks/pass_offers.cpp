@@ -17,6 +17,7 @@ struct Offer {
     /// An operator of the call's decomposition that this does not cure, as Verdict::operatorName spells it.
     std::string remainder;
     std::string formula;
+    std::string cure; ///< that goes with the remedy
 };
 
 /// Where a backend has no pipeline, only taking a call away is sure to help.
@@ -88,8 +89,8 @@ std::map<NodeId, Offer> offersIn(const Program& model, std::string_view backend)
             continue;
         const CallSite call(surroundings, defaults, id);
         if (readsParametrization(call)) {
-            offers[id].remedy = fmt::format("The weight is computed in each run, and backends need a stored one. {}.",
-                                            parametrizationRemedy);
+            offers[id] = {.remedy = "The weight is computed in each run, and backends need a stored one.",
+                          .cure = "store-weights"};
             continue;
         }
         for (const Pass* pass : passes) {
@@ -142,6 +143,7 @@ void offerPasses(Delegation& delegation, const Program& model, const std::vector
         if (const auto offer = node && isRefused(verdict) ? offers.find(*node) : offers.end();
             offer != offers.end() && offer->second.remainder != verdict.operatorName) {
             verdict.remedy = offer->second.remedy;
+            verdict.cure = offer->second.cure;
             verdict.curePass = offer->second.pass;
             verdict.formula = offer->second.formula;
         }

@@ -319,11 +319,16 @@ private:
                     fmt::format(" It is the cause of the change in {} after it.", counted(m_affected[id], "node"));
             if (std::string& reason = stepOf(id).reason; reason.size() < 300)
                 reason += " " + message;
+            // ExecuTorch's QuantizeInputs does that on request.
+            const bool isQuantizedInput = after.op == Node::Op::Placeholder && !after.isWeight()
+                                          && before.value->dtype == DType::Float32
+                                          && (after.value->dtype == DType::Int8 || after.value->dtype == DType::UInt8
+                                              || after.value->dtype == DType::Int16);
             m_result.findings.push_back({isDtype         ? rules::dtypeChange
                                          : changes.shape ? rules::shapeChange
                                                          : rules::layoutChange,
-                                         isDtype ? Severity::Warning : Severity::Note, id, std::move(message),
-                                         stepIndex(id) + 1});
+                                         isDtype && !isQuantizedInput ? Severity::Warning : Severity::Note, id,
+                                         std::move(message), stepIndex(id) + 1});
         }
     }
 

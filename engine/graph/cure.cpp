@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::pair<std::string_view, std::string_view> placesOfSteps[] = {
     {"model", "Before the export:"},
+    {"export", "In place of the export:"},
     {"quantizer", "Before prepare_pt2e(module, quantizer):"},
     {"module", "After the export, and before prepare_pt2e(module, quantizer):"},
     {"program", "After the export, and before the lowering:"},

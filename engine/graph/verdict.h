@@ -22,6 +22,7 @@ struct Verdict {
     bool isFatal = false; ///< the backend throws when it sees the call, so the lowering fails
     std::string reason; ///< why it was refused; empty if nobody said
     std::string remedy; ///< advice, where the source of the verdict has some
+    std::string cure; ///< the kind of the cure that this advice leads up to, unless that is a pass
     std::string curePass; ///< the pass of ours that rewrites it into something that the backend takes
     std::string formula; ///< a sentence on how the user's code can do the same as that pass, where that is simple
 };

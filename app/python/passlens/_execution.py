@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import fx
@@ -118,9 +118,15 @@ def is_random(program: ExportedProgram) -> bool:
 
 
 def is_random_call(node: fx.Node) -> bool:
-    tags, name = getattr(getattr(node.target, "_op", node.target), "tags", ()), operator_name(node)
-    is_off = "attention" in name or ("dropout" in name and (False in node.args[1:3]))
-    return torch.Tag.nondeterministic_seeded in tags and not is_off
+    """Attention and recurrent layers have the tag too, for a dropout that is usually off."""
+    if torch.Tag.nondeterministic_seeded not in getattr(node.target, "tags", ()):
+        return False
+    declared = cast(Any, node.target)._schema.arguments
+    given = {each.name: each.default_value for each in declared if each.has_default_value()}
+    given |= dict(zip((each.name for each in declared), node.args, strict=False)) | dict(node.kwargs)
+    return not any(
+        given.get(name) in (0, False) for name in ("train", "training", "p", "dropout", "dropout_p")
+    )
 
 
 def constant_nodes(graph: fx.Graph, inputs: Collection[fx.Node]) -> set[fx.Node]:

@@ -145,8 +145,8 @@ bool onlyConverts(const FallbackLine& line, const Inspection& inspection)
            && !inspection.result.delegation.partitions.empty()
            && std::ranges::all_of(line.calls, [&](const Verdict* call) {
                   const Node& node = inspection.program.node(call->node);
-                  return (isQuantize(node) || isDequantize(node)) && call->readsInput && call->reason.empty()
-                         && !call->isFatal && !node.origin.sourceLine();
+                  return (isQuantize(node) || isDequantize(node)) && call->readsInput && !call->isFatal
+                         && !node.origin.sourceLine();
               });
 }
 

@@ -34,13 +34,16 @@ std::vector<Finding> findTrainingMode(const Inspection& inspection)
     std::erase_if(nodes, [&](NodeId id) { return !isForTraining(inspection.program.node(id)); });
     if (nodes.empty())
         return {};
+    const char* afterTraining = "After QAT, model.eval() does not work: call torchao's move_exported_model_to_eval on "
+                                "the result of convert_pt2e instead. ";
     return {{.node = nodes.front(),
              .message = fmt::format(
                  "The model was exported in training mode, as {} like {} show{}. In that mode dropout drops values at "
                  "random, and batch normalization uses the statistics of each batch.",
                  counted(nodes.size(), "call"), inspection.program.node(nodes.front()).shortOperatorName(),
                  nodes.size() == 1 ? "s" : ""),
-             .remedy = "F.dropout needs the argument training=self.training.",
+             .remedy = (inspection.evidence.isQuantized() ? afterTraining : "")
+                       + std::string("F.dropout needs the argument training=self.training."),
              .cure = Cure{"eval-mode"}}};
 }
 

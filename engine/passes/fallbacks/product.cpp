@@ -112,7 +112,7 @@ void MatrixProduct::requireRewritable() const
     if (alpha == 0)
         throw Error("its alpha is 0, so it hides a NaN in the product");
     if (source.isParametrization())
-        throw Error("its weight is computed in each run. {}", parametrizationRemedy);
+        throw Error("its weight is computed in each run. Store that before the export, with remove_parametrizations");
     const auto isWritten = [this](NodeId id) { return call.surroundings().isWritten(id); };
     const auto mayCopy = [this](NodeId id) {
         return !call.at(id).is({"expand", "unsqueeze"})

@@ -40,9 +40,5 @@ Pass respellingPass(std::string name, std::string description, RespellingMatch m
 std::string codeOf(const CallSite& call, const Respelling& respelling);
 
 inline constexpr std::string_view fallbackPurpose = "CPU fallbacks";
-/// What to do about a weight that CallSite::isParametrization() finds.
-inline constexpr std::string_view parametrizationRemedy =
-    "Before the export, call torch.nn.utils.parametrize.remove_parametrizations(layer, \"weight\"), or "
-    "torch.nn.utils.remove_weight_norm(layer) for the older weight_norm";
 
 } // namespace passlens

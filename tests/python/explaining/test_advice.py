@@ -1,5 +1,6 @@
 """Advice is followed or tried on real lowerings, and a failed lowering gets none that does not apply."""
 
+import io
 import re
 
 import pytest
@@ -77,12 +78,29 @@ def test_the_conversions_around_an_npu_are_notes_whose_advice_removes_them(repor
             config = EdgeCompileConfig(_check_ir_validity=False)
             edge = to_edge_transform_and_lower(program, None, [EthosUPartitioner(spec)], None, config)
             edge.transform([each(edge, [0]) for each in passes]).to_executorch()
-        return findings(report("explain", tmp_path / "run.passlens"), "cpu-fallback")
+        explanation = report("explain", tmp_path / "run.passlens")
+        assert {each["severity"] for each in explanation["findings"]} <= {"note"}
+        return findings(explanation, "cpu-fallback")
 
     assert {(each["severity"], "QuantizeInputs" in each["remedy"]) for each in fallbacks()} == {
         ("note", True)
     }
     assert fallbacks(QuantizeInputs, QuantizeOutputs) == []
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_strict_export_is_no_failure_once_the_script_has_exported_without(report, tmp_path, goes_on):
+    class Model(nn.Module):
+        def forward(self, x):
+            return x * float(io.StringIO("2").read())
+
+    with passlens.record(tmp_path / "run.passlens"):
+        with pytest.raises(Exception, match="Unsupported"):
+            export(model := Model(), X, strict=True)
+        if goes_on:
+            export(model, X)
+    found = findings(report("explain", tmp_path / "run.passlens"), "pass-failed")
+    assert ["strict=False" in each["cure"]["code"] for each in found] == [True] * (not goes_on)
 
 
 def test_a_lowering_that_threw_is_not_taken_for_the_lowered_program(report, tmp_path):

@@ -1,6 +1,7 @@
 """Each cure's own code, applied to a small real lowering, gains what its sentence promises."""
 
 import copy
+import io
 from collections import Counter
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -38,6 +39,7 @@ class Export:
     before: list = field(default_factory=list)  # cures that the script has already
     methods: tuple = ("forward",)
     in_two_calls: bool = False
+    is_strict: bool = False
 
     def build(self, *cures):
         names = {"model": copy.deepcopy(self.model), "inputs": self.inputs, "samples": [self.inputs]}
@@ -53,7 +55,9 @@ class Export:
                     exec(each.code, names)
 
         apply("model")
-        names["program"] = torch.export.export(names["model"], self.inputs)
+        apply("export")
+        if "program" not in names:
+            names["program"] = torch.export.export(names["model"], self.inputs, strict=self.is_strict)
         apply("quantizer")
         if names["quantizer"]:
             names["module"] = names["program"].module()
@@ -143,6 +147,21 @@ def a_float_exponent():
 @case("delegate")
 def no_partitioner():
     return perceptron(partitioners=list), fewer_cpu_calls
+
+
+@case("store-weights")
+def weights_that_are_normalized_in_each_run():
+    old = nn.utils.weight_norm(nn.Conv1d(4, 4, 3))
+    old.weight = old.weight.detach()  # or the model cannot be copied
+    new = nn.utils.parametrizations.weight_norm(nn.Conv1d(4, 4, 3))
+    model = Net(lambda m, x: m.new(m.old(x)), old=old, new=new)
+    return Export(model, (torch.randn(1, 4, 8),)), lambda _, after: after.cpu_calls == 0 and after.sqnr > 100
+
+
+@case("export-without-strict")
+def code_that_dynamo_cannot_follow():
+    model = Net(lambda m, x: x * float(io.StringIO("2").read()))
+    return on_cpu(model, torch.randn(4), is_strict=True), now_right
 
 
 @case("eval-mode")

@@ -142,6 +142,12 @@ def test_only_the_fragile_layers_stay_in_float():
     assert cure("quantize-other-linears", bits=8, modules=["l3", "l7"]) in search.best.recipe
 
 
+def test_a_program_that_only_just_meets_the_bound_needs_no_layer_in_float():
+    search = searched(StandIn(noises={"l3": 5.5e-4}), min_sqnr=31)
+    assert cure("quantize-linears", bits=8) in search.best.recipe
+    assert 31 <= search.best.figures.sqnr < 31.5
+
+
 def test_a_program_that_misses_the_bound_on_the_held_out_samples_is_not_chosen():
     bench = StandIn(noises={"l3": 4e-4})
     bench.held_out_loss = 3

@@ -1,6 +1,7 @@
 """Without any cure, the source that fix writes builds what the script built."""
 
 import copy
+import io
 import runpy
 
 import pytest
@@ -15,6 +16,7 @@ from torch import nn
 from torch.export import Dim, export
 from torchao import quantization
 
+from passlens._cures import cure
 from passlens._fix.observer import Observer
 from passlens._fix.source import Source
 
@@ -67,6 +69,15 @@ def test_several_methods_in_two_calls_with_a_pass_of_the_script(tmp_path):
     inputs = {"encode": (torch.randn(2, 4),), "decode": (torch.randn(3),)}
     theirs, ours = rebuilt(script, tmp_path, models, inputs, own_passes=[Own()])
     assert ours.buffer == theirs.buffer
+
+
+def test_a_strict_export_that_threw_is_written_without_that_option(tmp_path):
+    observer, model, x = Observer(), Net(lambda m, x: x * float(io.StringIO("2").read())), torch.ones(3)
+    with observer.watching(), pytest.raises(Exception, match="Unsupported"):
+        export(model, (x,), strict=True)
+    (tmp_path / "fixed.py").write_text(Source(observer.build(), (cure("export-without-strict"),)).text())
+    built = runpy.run_path(tmp_path / "fixed.py")["build"](model, (x,))
+    assert built.exported_program().module()(x).tolist() == [2] * 3
 
 
 @pytest.mark.parametrize("factor", [2.0, 3.0])

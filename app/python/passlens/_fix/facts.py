@@ -7,6 +7,7 @@ import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from torch import fx, nn
 from torch.export import ExportedProgram
+from torch.nn.utils import parametrize
 from torch.utils import _pytree as pytree
 
 from passlens._cures import cure
@@ -33,6 +34,9 @@ def facts_of(build: Build) -> Facts:
     pipelines = ["for-xnnpack"] if is_for_xnnpack else ["for-enn"]
     if not is_for_xnnpack and not any(type(each).__name__.startswith("Enn") for each in partitioners):
         pipelines.append("for-xnnpack")
+    options = _options(lowering, torch.bfloat16 in dtypes) if is_for_xnnpack else []
+    if any(_computes_weights(part) for each in methods for part in each.model.modules()):
+        options.append((cure("store-weights"),))
     return Facts(
         is_quantized=build.is_quantized,
         is_coarse=any(word in (text or "") for text in texts for word in ("int4", "int2", "weight_qmax=7")),
@@ -45,9 +49,14 @@ def facts_of(build: Build) -> Facts:
         has_data_file="external_constants=" in lowering.backend_config,
         has_quantized_tables=bool(tables),
         has_unfused_tables=any(not is_fusing or each.padding_idx is not None for each in tables),
-        options=_options(lowering, torch.bfloat16 in dtypes) if is_for_xnnpack else [],
+        options=options,
         pipelines=pipelines,
     )
+
+
+def _computes_weights(part: nn.Module) -> bool:
+    hooks = (type(each).__name__ for each in part._forward_pre_hooks.values())
+    return parametrize.is_parametrized(part) or "WeightNorm" in hooks
 
 
 def _is_training(method: Method) -> bool:

@@ -15,6 +15,8 @@ _FOUR_BIT_ROOM = 8  # dB above the bound, with less of which next to nothing can
 _LEAST_BYTES = 32768  # of weights, to show what quantizing them would gain
 _LEAST_TABLES = 0.015  # of all weights
 _MOST_IN_FLOAT = 0.8  # of what a cure would quantize
+# A layer is quantized only if its weight is stored and XNNPACK takes it whole, whatever that gains in float.
+_NEEDED = ("delegate", "lower-in-one-call", "store-weights")
 _TABLES = cure("quantize-tables")
 
 # A recipe that leaves the named layers in float.
@@ -26,8 +28,7 @@ class Precision:
         self._search, self._bench, facts = search, search.bench, search.bench.facts
         self._is_possible = facts.is_for_xnnpack and not facts.is_half
         self._is_possible &= facts.can_drop_quantization or not facts.is_quantized
-        # A quantized layer runs only if XNNPACK may take it and sees it whole, whatever that gains in float.
-        needed = (c for each in facts.options for c in each if c.kind in ("delegate", "lower-in-one-call"))
+        needed = (c for each in facts.options for c in each if c.kind in _NEEDED)
         self._needed = list({each.kind: each for each in needed if each not in search.best.recipe}.values())
         dropping = [cure("drop-quantization")] if facts.can_drop_quantization else []
         self.in_float: Recipe = (*search.best.recipe, *self._needed, *dropping)
@@ -161,11 +162,12 @@ class Precision:
         target, recipe = search.bound + _MARGIN, plan([])
         try:
             for _ in range(5):
-                if (sqnr := self._bench.screen(recipe)) >= target:
+                # A near miss is worth a build, since even one layer in float can cost much.
+                if (sqnr := self._bench.screen(recipe)) >= (target if spared or builds else search.bound):
                     figures = search.attempt(recipe).figures
                     if figures is None or figures.lowest >= search.bound or (builds := builds + 1) == 2:
                         return not spared and figures is not None and figures.lowest >= search.bound
-                    target = sqnr + search.bound - figures.lowest + 1
+                    target = max(target, sqnr + search.bound - figures.lowest + 1)
                 elif not spared:
                     search.reject(recipe, f"It reaches only {sqnr:.0f} dB in PyTorch.")
                 others = _noise(self._bench.screen(floor)) if floor != self.in_float else 0.0

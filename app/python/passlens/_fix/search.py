@@ -21,6 +21,7 @@ _ROUNDING = 0.5  # dB that another order of the same sums may cost
 _OTHER_WEIGHT = 0.2  # of size where time is preferred, and the reverse
 _LEAST_MS, _LEAST_BYTES = 0.05, 4096  # added to each figure, so that gains far below them do not count
 _REPAIRS = {
+    "export-without-strict",
     "freeze-weights",
     "skip-guards",
     "skip-ir-check",

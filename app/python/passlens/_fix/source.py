@@ -11,9 +11,10 @@ from passlens._fix.trials import Recipe
 HEADER = "# Written by `python -m passlens fix`."
 DATA_SUFFIX = ".inputs.pt"
 
-# These two are followed by writing the export in another way, so their own code would only repeat it.
+# These are followed by writing the export in another way, so their own code would only repeat it.
 DROP_QUANTIZATION, IN_ONE_CALL = Cure("drop-quantization"), Cure("lower-in-one-call")
-_STRUCTURAL = (DROP_QUANTIZATION, IN_ONE_CALL)
+_NOT_STRICT = Cure("export-without-strict")
+_STRUCTURAL = (DROP_QUANTIZATION, IN_ONE_CALL, _NOT_STRICT)
 
 _IMPORTS = {
     "Path": "from pathlib import Path",
@@ -129,13 +130,13 @@ class Source:
         if parameters and not any(each.requires_grad for each in parameters):
             blocks.append(Block("setup", "model.requires_grad_(False)"))
         keeps = DROP_QUANTIZATION not in self._recipe
-        blocks += self._remark(DROP_QUANTIZATION, "setup")
+        blocks += self._remark(DROP_QUANTIZATION, "setup") + self._remark(_NOT_STRICT, "setup")
         blocks += self._cures("model")
         blocks += [Block("model", call) for call in method.quantize_calls if keeps]
         if (keeps and method.calibration) or self._cures("quantizer"):
             blocks += self._calibrated(name, method, is_own=keeps and method.calibration is not None)
         else:
-            blocks.append(Block("export", _export(method, "model", "inputs", method.export_options)))
+            blocks.append(Block("export", self._export(method, "model", "inputs", method.export_options)))
         blocks += self._cures("program")
         return blocks + [Block("program", f"programs[{name!r}] = program")] * self._has_several
 
@@ -160,15 +161,22 @@ class Source:
         calibrate += f"    for each in calibration:\n        module({arguments})"
         return [
             Block("data", data),
-            Block("export", _export(method, "model", example, options)),
+            Block("export", self._export(method, "model", example, options)),
             *before,
             *self._cures("quantizer"),
             Block("module", f"module = program.module({guards})"),
             *self._cures("module"),
             Block("calibration", calibrate),
             Block("conversion", "module = quantize_pt2e.convert_pt2e(module)"),
-            Block("program", _export(method, "module", "inputs", method.export_options)),
+            Block("program", self._export(method, "module", "inputs", method.export_options)),
         ]
+
+    def _export(self, method: Method, model: str, inputs: str, options: str) -> str:
+        if method.keywords:
+            inputs = f"{inputs}[:{len(method.inputs) - len(method.keywords)}], {_keywords(method, inputs)}"
+        if _NOT_STRICT in self._recipe:
+            options = options.replace(", strict=True", "")
+        return f"program = torch.export.export({model}, {inputs}{options})"
 
     def _closing(self) -> list[Block]:
         lowering = self._build.lowering
@@ -193,12 +201,6 @@ class Source:
             *self._cures("backend_config"),
             Block("build", "built = edge.to_executorch(backend_config)"),
         ]
-
-
-def _export(method: Method, model: str, inputs: str, options: str) -> str:
-    if method.keywords:
-        inputs = f"{inputs}[:{len(method.inputs) - len(method.keywords)}], {_keywords(method, inputs)}"
-    return f"program = torch.export.export({model}, {inputs}{options})"
 
 
 def _keywords(method: Method, inputs: str) -> str:

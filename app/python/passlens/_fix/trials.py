@@ -73,7 +73,7 @@ class Diagnosis(NamedTuple):
 
 @dataclass
 class Facts:
-    """About the script. `options` are the cures of its lowering that may gain something."""
+    """About the script. `options` are the cures that keep the values and may gain something."""
 
     is_quantized: bool = False
     is_coarse: bool = False  # it has weights of four bits or fewer

@@ -1,9 +1,11 @@
 """Asks why an export threw, by trying the model in float, without an export, and without Dynamo."""
 
 from contextlib import suppress
+from typing import Any
 
 from torch import nn
 
+from passlens._cures import cure
 from passlens._execution import cloned
 from passlens._recording import traces
 from passlens._recording.failures.place import frames_of
@@ -13,7 +15,7 @@ from passlens._recording.model.sites import uses_of
 from passlens._recording.model.user_model import UserModel
 
 
-def why_untraceable(model: UserModel, error: BaseException) -> dict[str, str]:
+def why_untraceable(model: UserModel, error: BaseException) -> dict[str, Any]:
     """Keys for the stage's `error`."""
     if (export := model.export) is None or model.is_reexported:
         return {}
@@ -28,10 +30,11 @@ def why_untraceable(model: UserModel, error: BaseException) -> dict[str, str]:
     is_in_dynamo = bool(getattr(error, "real_stack", None))
     with suppress(Exception):  # it fails without Dynamo too
         if is_in_dynamo and export.again(runnable_copy_of(export.model), strict=False):
-            return _answer(
-                "With strict=True, the export cannot follow the Python code of this line.",
-                "Export with strict=False. That was tried, and the export then succeeds.",
-            )
+            return {
+                "summary": "With strict=True, the export cannot follow the Python code of this line.",
+                "cure": cure("export-without-strict").as_json()
+                | {"tried": {"note": "With it, this step succeeds."}},
+            }
     try:
         twin, (args, kwargs) = runnable_copy_of(export.model), cloned(export.example)
     except Exception:  # a model that cannot be copied is not run
