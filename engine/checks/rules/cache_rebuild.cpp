@@ -4,6 +4,22 @@
 #include <fmt/format.h>
 
 namespace passlens {
+namespace {
+
+/// The tensor that a call copies whole, with one slice replaced. `written` is the user's node for that call.
+std::optional<NodeId> partlyReplacedBy(const Node& call, const Node* written)
+{
+    const std::string_view stem = outOfPlaceStem(call.operatorName());
+    if (stem == "slice_scatter" || stem == "select_scatter")
+        return call.firstInput();
+    // That is what select_scatter decomposes into.
+    const bool isWrite = stem == "where" && written && written->operatorName().find("_.") != std::string_view::npos
+                         && outOfPlaceStem(written->operatorName()) != "masked_fill";
+    const Argument* kept = isWrite ? argumentAt(call, "2other") : nullptr;
+    return kept && kept->get<NodeId>() ? std::optional(*kept->get<NodeId>()) : std::nullopt;
+}
+
+} // namespace
 
 std::vector<Finding> findCacheRebuild(const Inspection& inspection)
 {
@@ -16,9 +32,7 @@ std::vector<Finding> findCacheRebuild(const Inspection& inspection)
     std::map<NodeId, NodeId> buffers; // by the calls that give a buffer's new contents
     for (const NodeId id : inspection.order) {
         const Node& node = program.node(id);
-        const std::string_view stem = node.isCall() ? outOfPlaceStem(node.operatorName()) : "";
-        const std::optional<NodeId> old =
-            stem == "slice_scatter" || stem == "select_scatter" ? node.firstInput() : std::nullopt;
+        const std::optional<NodeId> old = node.isCall() ? partlyReplacedBy(node, evidence.modelNode(id)) : std::nullopt;
         if (!old
             || (!buffers.contains(*old)
                 && !(program.node(*old).isWeight() && program.node(*old).input == Node::Input::Buffer)))
@@ -33,7 +47,8 @@ std::vector<Finding> findCacheRebuild(const Inspection& inspection)
              .message = fmt::format(
                  "A write to a slice of {} builds all {} of that buffer again, and copies it back, in each run.",
                  elided(buffer.attribute.empty() ? buffer.name : buffer.attribute, 80), sizeText(bytes)),
-             .remedy = "Write it with cache.index_copy_(dim, positions, values), and build with "
+             .remedy = "Write it with cache.index_copy_(dim, positions, values), where cache is a whole buffer and no "
+                       "view. Build with "
                        "ExecutorchBackendConfig(run_reinplace_pass=True), which makes that write in place."});
         if (indexOf(id) < times.size())
             findings.back().cost = {Metric::Unit::Milliseconds, times[indexOf(id)], evidence.milliseconds()};

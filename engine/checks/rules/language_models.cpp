@@ -31,6 +31,20 @@ const Value* tableWithRows(const Program& model, std::int64_t rows)
     return nullptr;
 }
 
+/// A head may have other rows than the table, for example if one of the two is padded.
+bool isVocabulary(const Program& model, std::int64_t size)
+{
+    const auto isTable = [](const NodePtr& node) {
+        return node && node->isCall() && outOfPlaceStem(node->operatorName()) == "embedding";
+    };
+    const auto isHead = [&](const NodePtr& node) {
+        return node && isProduct(*node) && node->value->shape.size() == 3 && node->value->shape.back().value == size;
+    };
+    return tableWithRows(model, size)
+           || (size >= 8 * smallestVocabulary && std::ranges::any_of(model.nodes, isTable)
+               && std::ranges::any_of(model.nodes, isHead));
+}
+
 Finding::Cost costInBytes(std::uint64_t bytes, std::uint64_t whole)
 {
     return {Metric::Unit::Bytes, static_cast<double>(bytes), static_cast<double>(whole)};
@@ -91,7 +105,7 @@ std::vector<Finding> findAllLogits(const Inspection& inspection)
         return tensor.bytes >= std::max<std::uint64_t>(1 << 20, plan.plannedBytes / 4) && tensor.buffer.empty()
                && tensor.last + 1 == plan.instructionCount && (shape.size() == 2 || shape.size() == 3)
                && shape.back().value >= smallestVocabulary && shape[shape.size() - 2].value > 1
-               && tableWithRows(*evidence.model, shape.back().value);
+               && isVocabulary(*evidence.model, shape.back().value);
     };
     const auto logits = std::ranges::find_if(plan.tensors, isLogits);
     if (logits == plan.tensors.end() || !logits->attribution.best())
