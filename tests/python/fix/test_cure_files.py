@@ -348,6 +348,12 @@ def a_product_that_the_quantizer_misses():
     return Export(model, (torch.randn(4, 256),), quantizer=int8), smaller(3.5, 30)
 
 
+@case("unroll-recurrent-layers")
+def a_recurrent_layer():
+    model = Net(lambda m, x: m.layer(x)[0], layer=nn.GRU(128, 128))
+    return Export(model, (torch.randn(2, 1, 128),), quantizer=int8), smaller(2.5, 25)
+
+
 @case("use-linears", classes=["Conv1D"])
 def a_transposed_layer():
     model = Net(lambda m, x: m.layer(x), layer=Conv1D(256, 128))

@@ -17,6 +17,7 @@ from passlens._fix.source import IN_ONE_CALL
 from passlens._fix.trials import Facts, Recipe, Survey
 
 _TRANSPOSES = ("aten.t.", "aten.numpy_T.", "aten.transpose.", "aten.permute.", "aten.mT.")
+_RECURRENT = ("aten.lstm.", "aten.gru.", "aten.rnn_tanh.", "aten.rnn_relu.")
 _HALVES = (torch.float16, torch.bfloat16)
 
 
@@ -109,7 +110,8 @@ def survey_of(exports: list[tuple[nn.Module, ExportedProgram]]) -> Survey:
             survey.has_tied_weights |= "tables" in kinds.values() and len(set(kinds.values())) > 1
             sizes.update(dict.fromkeys(kinds.values() or [""], weight.nbytes))
             for user, kind in kinds.items():
-                work[kind] += weight.numel() * places_of(user, user.meta["val"]) if kind != "tables" else 0
+                result = pytree.tree_leaves(user.meta["val"])[0]
+                work[kind] += weight.numel() * places_of(user, result) if kind != "tables" else 0
         names = (operator_name(node) for node in program.graph.nodes)
         survey.has_attention |= any(
             "attention" in name or "aten.matmul" in name or "bmm" in name for name in names
@@ -131,6 +133,9 @@ def _kind(user: fx.Node, weight: fx.Node, modules: dict[str, nn.Module], survey:
         return "tables"
     if name.startswith("aten.conv"):
         return "convolutions"
+    if name.startswith(_RECURRENT):
+        survey.has_recurrent_layers = True
+        return "other_products"
     if name.startswith("aten.linear."):
         return "linears" if type(layer) is nn.Linear else "other_products"
     if not name.startswith(("aten.addmm.", "aten.mm.", "aten.matmul.")) or user.args[-1] is not weight:

@@ -110,7 +110,8 @@ class Precision:
     def _quantize_layers(self, floor: Recipe) -> bool:
         """Says whether some layers had to stay in float."""
         survey, had_to_spare = self._survey, False
-        exposing = [cure("expose-products")] if survey.has_spelled_products or survey.transposed else []
+        exposing = [cure("unroll-recurrent-layers")] if survey.has_recurrent_layers else []
+        exposing += [cure("expose-products")] if survey.has_spelled_products or survey.transposed else []
 
         def with_quantize(names: list[str]) -> Recipe:
             return (*floor, *self._as_linears(), _linears(8, names))

@@ -101,6 +101,7 @@ class Survey:
     table_bytes: dict[str, int] = field(default_factory=dict)  # by module
     transposed: list[str] = field(default_factory=list)  # classes
     has_spelled_products: bool = False  # such as `x @ weight.T`
+    has_recurrent_layers: bool = False
     has_attention: bool = False
     has_tied_weights: bool = False
 

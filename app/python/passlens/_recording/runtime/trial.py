@@ -13,7 +13,7 @@ from torch import fx
 from torch.export import ExportedProgram
 
 from passlens._cures import Cure, cure
-from passlens._execution import is_random, operator_name, weights_of
+from passlens._execution import is_random, weights_of
 from passlens._recording.findings import Finding
 from passlens._recording.npu import tosa
 from passlens._recording.npu.tosa import TosaExecution, TosaGraphs
@@ -168,23 +168,22 @@ class Trial:
         return found | self._cure(culprits, whole, lists)
 
     def _cure(self, culprits: Culprits, expected: Expectation, lists: list[list[Any]]) -> dict[str, Any]:
-        """Tries to keep the node out of XNNPACK. A cure that was tried in vain is not given."""
+        """Tries to keep a node out of XNNPACK. A cure that was tried in vain is not given."""
         if culprits.backend != "XnnpackBackend" or not culprits.are_few():
             return {}
-        chosen = cure("keep-on-cpu", operators=[operator_name(culprits.chief())])
-        try:
-            if (built := self._method.rebuild(chosen)) is None:
-                return {"cure": chosen.as_json()}
-            result = self._process.run(built, self._method.name, lists, seconds=self._seconds)
-        except Exception:  # the operator cannot be built for the CPU
-            logging.getLogger("passlens").debug("passlens: the cure failed", exc_info=True)
-            return {}
-        if result.error is not None or expected.check(result.outputs):
-            return {}
-        return {
-            "cure": chosen.as_json()
-            | {"tried": {"note": "With it, the runtime computes the graph's values."}}
-        }
+        for operators in culprits.operators_to_keep_out():
+            chosen = cure("keep-on-cpu", operators=operators)
+            try:
+                if (built := self._method.rebuild(chosen)) is None:
+                    return {"cure": chosen.as_json()} if len(culprits.nodes) == 1 else {}
+                result = self._process.run(built, self._method.name, lists, seconds=self._seconds)
+            except Exception:  # the operator cannot be built for the CPU
+                logging.getLogger("passlens").debug("passlens: the cure failed", exc_info=True)
+                continue
+            if result.error is None and not expected.check(result.outputs):
+                note = "With it, the runtime computes the graph's values."
+                return {"cure": chosen.as_json() | {"tried": {"note": note}}}
+        return {}
 
     def _narrow(self, inputs: list[Any], fails: Any, known: fx.Node | None) -> Culprits:
         from passlens._recording.runtime.narrowing import narrow  # it imports ExecuTorch

@@ -13,6 +13,7 @@ from passlens._recording.spelling import node_type
 from passlens._recording.traces import trace_of
 
 _FEW = 8  # nodes. More than these do not point anywhere.
+_PRODUCTS = ("aten.convolution.default", "aten.linear.default", "aten.addmm.default", "aten.mm.default")
 _REPRO = "To cut out a repro for a bug report, save the export and run `python -m passlens"
 
 
@@ -28,6 +29,14 @@ class Culprits(NamedTuple):
     def chief(self) -> fx.Node:
         """The last node, but for one that the backend fuses into the node before, or that has no line."""
         return max(reversed(self.nodes), key=lambda node: (not is_fused(node), bool(trace_of(node))))
+
+    def operators_to_keep_out(self) -> list[list[str]]:
+        """The choices that may end the fault, from the cheapest on the CPU to all operators together."""
+        found = dict.fromkeys(map(operator_name, [self.chief(), *reversed(self.nodes)]))
+        names = sorted((name for name in found if name.startswith("aten.")), key=_PRODUCTS.__contains__)
+        # A linear that is refused decomposes into these.
+        together = names + ["aten.addmm.default", "aten.mm.default"] * ("aten.linear.default" in names)
+        return [[name] for name in names[:3]] + [together] * (len(together) > 1)
 
     def where(self) -> str:
         """Such as " at aten.sin.default of c64[4]". Empty if nothing is known."""
