@@ -175,7 +175,7 @@ class Trial:
             chosen = cure("keep-on-cpu", operators=operators)
             try:
                 if (built := self._method.rebuild(chosen)) is None:
-                    return {"cure": chosen.as_json()} if len(culprits.nodes) == 1 else {}
+                    return {"cure": chosen.as_json()}
                 result = self._process.run(built, self._method.name, lists, seconds=self._seconds)
             except Exception:  # the operator cannot be built for the CPU
                 logging.getLogger("passlens").debug("passlens: the cure failed", exc_info=True)
