@@ -1,4 +1,5 @@
 #include "engine/checks/rule.h"
+#include "engine/graph/quantization.h"
 
 #include <fmt/format.h>
 
@@ -12,6 +13,8 @@ std::vector<Finding> findUnknownOperator(const Inspection& inspection)
         // Without a backend, one from outside ATen has its own rule.
         if (call.isKnown || inspection.evidence.hasRun || inspection.isGone(call.operatorName)
             || (inspection.hasPartitioner() ? call.isAccepted : !call.operatorName.starts_with("aten.")))
+            continue;
+        if (!isPredicted && conversionOf(call.operatorName) != Conversion::None) // its fallback or failure says more
             continue;
         Finding finding{
             .node = call.node,

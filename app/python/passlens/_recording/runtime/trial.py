@@ -14,9 +14,11 @@ from torch.export import ExportedProgram
 
 from passlens._cures import Cure, cure
 from passlens._execution import is_random, weights_of
+from passlens._judge import score
 from passlens._recording.findings import Finding
 from passlens._recording.npu import tosa
 from passlens._recording.npu.tosa import TosaExecution, TosaGraphs
+from passlens._recording.outputs.verdict import GOOD
 from passlens._recording.runtime import wording
 from passlens._recording.runtime.agreement import Expectation, Mismatch
 from passlens._recording.runtime.buffers import lost_starts
@@ -115,9 +117,8 @@ class Trial:
             if (mismatch := expected.check(result.outputs)) and stand_in:
                 attempt.fault = stand_in.blame(mismatch, self._settings, self._method.origin_of)
             elif mismatch:
-                attempt.fault = self._mismatch(
-                    mismatch, expected, lists[: mismatch.call + 1], name_of(mismatch.call)
-                )
+                lists, when = lists[: mismatch.call + 1], name_of(mismatch.call)
+                attempt.fault = self._mismatch(mismatch, expected, lists, result.outputs[: len(lists)], when)
         return attempt
 
     def narrow_inside(self, lowered: Any, inputs: list[Any]) -> Culprits:
@@ -157,20 +158,25 @@ class Trial:
             )
         message = f"The runtime failed{when}{culprits.where()}.\n{text}"
         found = culprits.finding("runtime-failed", message, method.origin_of, remedy)
-        return found | self._cure(culprits, expected, lists)
+        return found | self._cure(culprits, expected, lists, [])
 
-    def _mismatch(self, mismatch: Mismatch, whole: Expectation, lists: list[list[Any]], when: str) -> Finding:
+    def _mismatch(
+        self, mismatch: Mismatch, whole: Expectation, lists: list[list[Any]], got: list[list[Any]], when: str
+    ) -> Finding:
         culprits = self._narrow(lists[-1], functools.partial(self._is_wrong, calls=len(lists)), None)
         message = f"The runtime computes other values than the graph{when}: {mismatch.text}."
         if where := culprits.where():
             message += f" The difference starts{where}."
         found = culprits.finding("runtime-mismatch", message, self._method.origin_of)
-        return found | self._cure(culprits, whole, lists)
+        return found | self._cure(culprits, whole, lists, got)
 
-    def _cure(self, culprits: Culprits, expected: Expectation, lists: list[list[Any]]) -> dict[str, Any]:
-        """Tries to keep a node out of XNNPACK. A cure that was tried in vain is not given."""
+    def _cure(
+        self, culprits: Culprits, expected: Expectation, lists: list[list[Any]], wrong: list[list[Any]]
+    ) -> dict[str, Any]:
+        """Tries to keep a node out of XNNPACK. A cure that leaves the outputs at `wrong` is not given."""
         if culprits.backend != "XnnpackBackend" or not culprits.are_few():
             return {}
+        partial: dict[str, Any] = {}
         for operators in culprits.operators_to_keep_out():
             chosen = cure("keep-on-cpu", operators=operators)
             try:
@@ -181,9 +187,13 @@ class Trial:
                 logging.getLogger("passlens").debug("passlens: the cure failed", exc_info=True)
                 continue
             if result.error is None and not expected.check(result.outputs):
-                note = "With it, the runtime computes the graph's values."
-                return {"cure": chosen.as_json() | {"tried": {"note": note}}}
-        return {}
+                return _tried(chosen, "With it, the runtime computes the graph's values.")
+            if result.error is None and wrong and not partial and score(wrong, result.outputs).sqnr < GOOD:
+                partial = _tried(
+                    chosen,
+                    "With it, the outputs change but still differ. Then record again, for the next cause.",
+                )
+        return partial
 
     def _narrow(self, inputs: list[Any], fails: Any, known: fx.Node | None) -> Culprits:
         from passlens._recording.runtime.narrowing import narrow  # it imports ExecuTorch
@@ -201,3 +211,7 @@ class Trial:
 
     def _run_part(self, build: Callable[[], Any], lists: list[list[Any]]) -> Result:
         return self._process.run(build(), "forward", lists, seconds=self._seconds)
+
+
+def _tried(chosen: Cure, note: str) -> dict[str, Any]:
+    return {"cure": chosen.as_json() | {"tried": {"note": note}}}
