@@ -5,6 +5,7 @@ Sound ones get no blame.
 
 import contextlib
 import io
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -167,6 +168,18 @@ def test_a_write_to_a_tensor_that_has_two_names(error_of):
     error = error_of(lambda: export(Net(forward, first=shared, second=shared), X).run_decompositions())
     assert error["source"] == cause(forward)
     assert "first and second share" in error["summary"]
+
+
+def test_buffers_that_a_plain_object_holds_too(error_of):
+    def forward(m, x):
+        keys = m.cache.keys.add_(x)  # cause
+        return keys + m.cache.values.add_(x)
+
+    model = Net(forward, keys=torch.zeros(6, 4), values=torch.zeros(6, 4))
+    model.cache = SimpleNamespace(keys=model.keys, values=model.values)
+    error = error_of(lambda: export(model, X).run_decompositions())
+    assert error["source"] == cause(forward)
+    assert "strict=True" in error["remedy"]
 
 
 def test_a_write_to_a_plain_attribute(error_of):

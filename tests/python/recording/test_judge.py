@@ -83,3 +83,13 @@ def test_class_numbers_are_judged_by_the_share_that_changes():
     assert score([want], [torch.cat([want[:5] + 500, want[5:]])]).sqnr == pytest.approx(26, abs=0.1)
     small_object = torch.arange(1000) < 10
     assert score([small_object], [torch.zeros_like(small_object)]).sqnr == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "large", "small", "name"), [(20, 34, 1, "index 34"), (1, 4, 8, "indices 4 to 11")]
+)
+def test_a_few_scores_at_the_end_are_a_ruined_part(rows, large, small, name):
+    want = torch.cat([100 + torch.rand(rows, large) * 500, 0.2 + torch.rand(rows, small) / 2], 1)
+    assert [part.name() for part in score([want], [int8(want)]).ruined] == [
+        f"{name} of dimension 1 of output 0"
+    ]

@@ -57,3 +57,15 @@ def test_a_norm_in_training_mode_is_named_before_it_is_folded(record, is_trainin
     model = Net(forward, conv=nn.Conv2d(1, 2, 1), norm=nn.BatchNorm2d(2)).train(is_training)
     found = [(each["rule"], each["source"]) for each in record(lambda: quantize(model, X)).findings()]
     assert found == [("training-mode", cause(forward))] * is_training
+
+
+def test_a_calibration_moves_the_state_on(examine):
+    def forward(m, x):
+        y = m.linear(x) - m.last
+        m.last.copy_(x[:, :4])
+        return y
+
+    model = Net(forward, linear=nn.Linear(16, 4), last=torch.zeros(4, 4)).requires_grad_(False)
+    recording = examine(lambda: build(export(quantize(model, X), X)), run=False)
+    assert recording.exceeding() == ["convert_pt2e"]
+    assert recording.findings() == []

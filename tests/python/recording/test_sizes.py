@@ -120,3 +120,16 @@ def test_a_size_that_python_turned_into_a_number(examine):
     assert found["source"] == cause(with_int)
     assert "/ 2) == 4" in found["message"]
     assert findings(math.trunc) == []
+
+
+def test_the_line_that_needs_one_size_comes_before_a_question_about_strides(record):
+    def forward(m, x):
+        y = m.conv(x).flatten(2)
+        return y + m.positions  # cause
+
+    def script():
+        model = Net(forward, conv=nn.Conv2d(3, 4, 2, 2), positions=torch.ones(1, 4, 16))
+        with pytest.raises(Exception, match="Constraints violated"):
+            export(model, (torch.ones(1, 3, 8, 8),), dynamic_shapes=(({3: Dim("w", min=4, max=32)},),))
+
+    assert record(script).stage("export")["error"]["source"] == cause(forward)

@@ -2,7 +2,8 @@
 
 The usual case is a detector that joins boxes of up to 640 and scores of up to 1 under one int8 scale. A sound
 model has small channels that drown too, but its channels come in all sizes. So a part counts only if a wide
-gap separates its sizes from those of the rest.
+gap separates its sizes from those of the rest. A few indices can be small by chance, so they count only
+where they lie together at one end of the dimension, as they do after a `cat`.
 """
 
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-_GAP = 8  # between the peaks of the part and of the rest
+_GAP, _WIDE_GAP = 8, 32  # between the peaks of the part and of the rest
 _RUINED, _CONTRAST = 12, 12  # dB of the part, and how many more the rest has
 _FEWEST = 16  # elements
+_RUN = 3  # indices side by side
 _SHARE = 0.1  # of the dimension
 _NEGLIGIBLE = 1e-3
 _LONGEST = 4096  # of a dimension that is looked into
@@ -48,9 +50,10 @@ class Slices:
         self._sums: dict[tuple[int, int], Tensor] = {}
 
     def add(self, signal: Tensor, error: Tensor) -> None:
+        signal, error = signal[..., None], error[..., None]  # so that a vector has a dimension to sum over
         powers = signal.square(), error.square()
         for dimension, length in enumerate(signal.shape):
-            if 1 < length <= _LONGEST and signal.numel() > length:
+            if 1 < length <= _LONGEST and signal.numel():
                 others = [each for each in range(signal.dim()) if each != dimension]
                 sums = self._sums.setdefault((dimension, length), signal.new_zeros(4, length))
                 sums[0] += powers[0].sum(others)
@@ -69,9 +72,10 @@ class Slices:
             for split in (gaps >= _GAP).nonzero().flatten().tolist():
                 small, large = order[: split + 1], order[split + 1 :]
                 low, high = (10 * (signal[s].sum() / error[s].sum()).log10().item() for s in (small, large))
-                is_many = counts[small].sum() >= _FEWEST and len(small) >= _SHARE * length
-                if is_many and is_ruined(low, high):
-                    indices = sorted(small.tolist())
+                indices, is_many = sorted(small.tolist()), counts[small].sum() >= _FEWEST
+                is_at_an_end = indices[-1] == len(indices) - 1 or indices[0] == length - len(indices)
+                is_joined = is_at_an_end and (len(indices) >= _RUN or (is_many and gaps[split] >= _WIDE_GAP))
+                if (is_joined or (is_many and len(indices) >= _SHARE * length)) and is_ruined(low, high):
                     return RuinedPart(
                         output, dimension, indices, low, ranked[split].item(), ranked[-1].item()
                     )

@@ -46,6 +46,7 @@ class Score(NamedTuple):
     ruined: list[RuinedPart]
     change: str  # the first difference in the number or the shapes of the outputs
     rows: int = 0  # that `top1` is a share of
+    fewest: int = 0  # numbers in one output, over all samples
 
 
 def score(wanted: Iterable[Any], got: Iterable[Any]) -> Score:
@@ -146,6 +147,7 @@ class Quality:
             ruined=ruined,
             change=self._change,
             rows=self._rows,
+            fewest=min((each.count for each in outputs if each.count), default=0),
         )
 
     def _add_rows(self, want: Tensor, got: Tensor) -> None:

@@ -7,7 +7,7 @@ from torch import fx
 from torch.utils import _pytree as pytree
 
 from passlens._execution import cloned, isolated
-from passlens._judge import Outcome, Tolerance, compare, compare_outcomes
+from passlens._judge import Outcome, Tolerance, compare, compare_outcomes, identical
 from passlens._recording import running
 from passlens._recording.findings import first_line
 from passlens._recording.model.training import training_calls
@@ -48,7 +48,10 @@ class Accuracy:
         is_known = all(name in nodes and nodes[name].value is not None for name in names)
         return [nodes[name].value for name in names] if is_known else None
 
-    def measure(self, subject: Subject, signature: Signature, *, changed: bool) -> dict[str, Any]:
+    def measure(
+        self, subject: Subject, signature: Signature, *, changed: bool, by_script: bool
+    ) -> dict[str, Any]:
+        """`by_script` says that no pass has run since the last stage."""
         try:
             with isolated():
                 running.refuse_unfit(subject.graph)
@@ -57,13 +60,23 @@ class Accuracy:
                     return self.unchanged
                 self._weights, self._training = weights, len(training_calls(subject.graph))
                 arguments = self._arguments(subject, signature)
-                verdict = self._compare(running.run(subject, signature, arguments, self._previous))
+                runs = running.run(subject, signature, arguments, self._previous)
+                if by_script and not changed and self._has_other_state(runs[0].outcome):
+                    self._reference, self._previous = None, []
+                verdict = self._compare(runs)
         except CannotRun as reason:
             verdict = {"note": str(reason)}
         except Exception as error:
             verdict = {"note": f"Could not run: {type(error).__name__}: {first_line(error)}."}
         self.unchanged = {"error": verdict["error"], "exceeds": False} if "error" in verdict else verdict
         return verdict
+
+    def _has_other_state(self, outcome: Outcome) -> bool:
+        """A script moves a model's state on by calling the model, as in a calibration, and may reset it."""
+        if not self._previous:
+            return False
+        old, new = self._previous[0].outcome.state, outcome.state
+        return old.keys() != new.keys() or not all(identical(old[key].start, new[key].start) for key in old)
 
     def _arguments(self, subject: Subject, signature: Signature) -> list[Any]:
         if self._inputs is None and signature.program and signature.program.example_inputs is not None:

@@ -34,7 +34,7 @@ from passlens._recording.quantization.graph_study import GraphStudy
 from passlens._recording.quantization.layers import find_layers, float_nodes
 from passlens._recording.quantization.module_study import ModuleStudy
 from passlens._recording.quantization.ranking import Study, rank
-from passlens._recording.runtime.buffers import buffer_findings, unshared_buffers
+from passlens._recording.runtime.buffers import buffer_findings, empty_buffers, unshared_buffers
 from passlens._recording.runtime.process import Process
 from passlens._recording.runtime.trial import Method, Trial
 from passlens._recording.settings import Settings
@@ -85,6 +85,7 @@ class Diagnosis:
             if call.name.startswith("prepare_"):
                 model.was_trained |= "qat" in call.name
                 model.quantizer = type([*call.args, *call.kwargs.values()][-1]).__name__
+                model.empty_buffers = empty_buffers(call.argument)
                 call.findings = [] if model.was_trained else prepared_in_training(subject.graph)
             if call.name == CONVERT:
                 model.was_converted, model.conversion = True, traces.spelled(traces.live_frames())
@@ -109,7 +110,6 @@ class Diagnosis:
                 with isolated():
                     study = GraphStudy(module, layers, inputs.lists, model.quantizer)
                     call.ranking = self._rank(track, study, inputs.name)
-                    model.is_good_with_same_choices = study.chooses and not call.ranking["findings"]
 
     def details(self, call: Call, method: str, result: Subject) -> dict[str, Any]:
         """More keys for the stage of a call that has succeeded."""
@@ -255,6 +255,7 @@ class Diagnosis:
 
     def _rank(self, track: Track, study: Study, inputs: str) -> dict[str, Any]:
         ranking = rank(study, inputs)
+        track.model.is_good_with_same_choices = study.chooses and not ranking["findings"]
         if ranking["findings"]:
             track.model.reported_sqnr = study.score.sqnr
             track.is_poor = any(each["severity"] != "note" for each in ranking["findings"])

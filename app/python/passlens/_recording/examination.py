@@ -10,7 +10,7 @@ from passlens._recording import built
 from passlens._recording.findings import Finding, check_line, counted, finding
 from passlens._recording.model.inputs import Inputs, fits, types_of
 from passlens._recording.outputs import verdict
-from passlens._recording.outputs.comparison import CannotCompare, Comparison
+from passlens._recording.outputs.comparison import CannotCompare, Comparison, has_nan
 from passlens._recording.progress import Progress
 from passlens._recording.runtime.options import bfloat16_trials
 from passlens._recording.runtime.process import Process
@@ -198,6 +198,8 @@ class Examination:
                 [inputs], lambda _: f" on {tried[-1]}", is_valid=lambda _: True, timed=False
             )
             fault = attempt.fault
+            if fault and fault["rule"] == "runtime-mismatch" and any(map(has_nan, attempt.in_graph[0])):
+                fault = None  # the input is one of ours, and kernels treat NaN in different ways
             if fault is None and compares and (outputs := attempt.in_graph or attempt.in_runtime):
                 fault = self._comparison.judge_size(inputs, outputs[0])
             if fault is not None:

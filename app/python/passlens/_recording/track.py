@@ -75,7 +75,7 @@ class Track:
             name, source = INPUT, None
         if name == BETWEEN and self.accuracy:
             self.accuracy.allow_other_mode(subject.graph)
-        graphs, details = self._examine(subject, is_stage=False)
+        graphs, details = self._examine(subject, is_stage=False, by_script=name == BETWEEN)
         if graphs is None and not (details["accuracy"] or {}).get("exceeds"):
             return False
         self._write(name, graphs, {"source": source} | details)
@@ -133,7 +133,7 @@ class Track:
         return [self._program, *self._spares] if self._program else self._spares
 
     def _examine(
-        self, subject: Subject, *, is_stage: bool = True, is_export: bool = False
+        self, subject: Subject, *, is_stage: bool = True, is_export: bool = False, by_script: bool = False
     ) -> tuple[Graphs | None, dict[str, Any]]:
         """The graphs to write, if any, and the keys that come with them."""
         self.learn(subject.program)
@@ -147,7 +147,11 @@ class Track:
         self.latest = capture
         if is_export or self.origins.roots is None:
             self.origins.restart(capture.graphs, signature)
-        accuracy = self.accuracy.measure(subject, signature, changed=changed) if self.accuracy else None
+        accuracy = (
+            self.accuracy.measure(subject, signature, changed=changed, by_script=by_script)
+            if self.accuracy
+            else None
+        )
         return graphs, {"root": is_export or is_first or None, "accuracy": accuracy}
 
     def _track_of(self, lowered: Any) -> str | None:

@@ -103,10 +103,13 @@ class Inquiry:
         except Exception as error:
             if self._kind_of(error) == self._kind_of(self._failure.error):
                 return False
+        remedy = "Give each buffer a tensor of its own, with clone(), or use only one name for it."
+        if write.is_constant:  # a plain Python object, such as a cache, holds the buffer too
+            remedy = "Reach the buffer only through its module, or export with strict=True."
         self._failure.record.update(
             summary=f"This line writes to memory that {' and '.join(write.paths[:3])} share. "
             f"{self._failure.stage} cannot handle the same tensor under two names.",
-            remedy="Give each buffer a tensor of its own, with clone(), or use only one name for it.",
+            remedy=remedy,
             origin=write.writer.name,
             trace=traces.trace_of(write.writer) or self._failure.record["trace"],
         )

@@ -37,6 +37,7 @@ class UserModel:
         self.declared: list[Declared] = []  # by the latest export
         self.frozen: set[tuple[int, int]] = set()  # the inputs and dimensions that have been reported
         self.buffers: dict[str, int] = {}  # the address of each that the first program uses
+        self.empty_buffers: set[str] = set()  # those that were all zero when PT2E prepared the model
         self.uses: dict[str, str | None] = {}  # the trace of each one's first use there
         self.guards: list[Any] = []  # on its dynamic sizes, since the latest export
         self.stale: list[

@@ -100,7 +100,7 @@ class Comparison:
         if any(_kinds(a) != _kinds(b) for a, b in zip(wanted, got, strict=True)):
             raise CannotCompare("the two return other kinds of outputs")
         result = score(wanted, got)
-        suspect = next((n for n, outputs in enumerate(wanted) if any(map(_has_nan, outputs))), 0)
+        suspect = next((n for n, outputs in enumerate(wanted) if any(map(has_nan, outputs))), 0)
         if overflow := self._overflow(lists[suspect]):
             self.overflows = True
             return result, [overflow]
@@ -127,11 +127,13 @@ class Comparison:
     def judge_size(self, inputs: list[Any], outputs: list[Any]) -> Finding | None:
         """For an input that was made from the example."""
         [want] = self.wanted([inputs])
+        where = f"an input of {', '.join(types_of(inputs))}, unlike the example"
+        if overflow := self._overflow(inputs):
+            return overflow | {"message": f"{overflow['message']} That is for {where}."}
         if self._is_quantized:
             is_wrong = score([want], [outputs]).sqnr < min(self._usual - 25, verdict.RUINED)
         else:
             is_wrong = self._differs(want, outputs)
-        where = f"an input of {', '.join(types_of(inputs))}, unlike the example"
         if not is_wrong:
             return None
         found = self._difference(inputs, want, outputs, where)
@@ -142,6 +144,11 @@ class Comparison:
                 "torch.where in place of a branch."
             )
             found["trace"] = spelled(guard.frames)
+        elif self._model.was_converted and self._divergence(inputs, verdict.RUINED):
+            found["remedy"] = (
+                "Values that grow with the size leave the range that they were quantized for. Calibrate on "
+                "inputs of this size too, or use dynamic activations."
+            )
         return found
 
     def _written_buffers(self) -> set[str]:
@@ -203,7 +210,9 @@ class Comparison:
             parts = (verdict.ruined_part(each, result, user_results(self._lowered)) for each in result.ruined)
             return [found | {"origin": node and self._origin_of(node)} for found, node in parts][:1]
         node = self._divergence(lists[result.worst_sample], result.worst_sqnr)
-        if self._model.is_good_with_same_choices and node is not None and follows_a_choice(node):
+        # After quantize_, the first graph is quantized too. No node differs unless the lowering is at fault.
+        is_chosen = follows_a_choice(node) if node else bool(self._model.float_layers)
+        if self._model.is_good_with_same_choices and is_chosen:
             message = (
                 f"The quantized program has {verdict.figures(result, name)}, because topk, sort or argmax "
                 "picks other elements than in float. With the same elements, the outputs are good."
@@ -278,7 +287,7 @@ def _is_nan(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and bool(value.numel()) and bool(value.isnan().all())
 
 
-def _has_nan(value: Any) -> bool:
+def has_nan(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and bool(value.isnan().any())
 
 

@@ -14,6 +14,7 @@ from passlens._recording.findings import Finding, finding
 from passlens._recording.traces import trace_of
 
 GOOD, POOR, RUINED = 25, 20, 10  # dB of the outputs
+FEW = 4  # Fewer numbers than this may all be near 0 by chance.
 _LEAST_TOP1, _MOST_KL = 0.9, 0.02
 
 
@@ -30,12 +31,9 @@ def severity_of(score: Score, *, is_coarse: bool) -> str | None:
 
 
 def is_uneven(score: Score) -> bool:
-    """Whether some samples are ruined while the usual one is not.
-
-    One or two numbers may be near 0 by chance.
-    """
+    """Whether some samples are ruined while the usual one is not."""
     usual = statistics.median_high(score.by_sample)
-    return score.sample_size >= 4 and score.worst_sqnr < min(RUINED, usual - 12)
+    return score.sample_size >= FEW and score.worst_sqnr < min(RUINED, usual - 12)
 
 
 def figures(score: Score, inputs: str) -> str:

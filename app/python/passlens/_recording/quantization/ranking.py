@@ -14,7 +14,7 @@ from passlens._execution import operator_name
 from passlens._judge import Score, decibels
 from passlens._recording.findings import Finding, finding
 from passlens._recording.outputs import verdict
-from passlens._recording.outputs.verdict import GOOD, POOR, RUINED
+from passlens._recording.outputs.verdict import FEW, GOOD, POOR, RUINED
 from passlens._recording.quantization.layers import Layer
 from passlens._recording.quantization.symptoms import Symptom
 from passlens._recording.traces import trace_of
@@ -29,6 +29,7 @@ class Study(Protocol):
     score: Score  # with every layer quantized
     results: list[Any]  # the nodes that make the outputs
     is_coarse: bool
+    chooses: bool  # whether `topk` and its like pick the same elements as in float
     is_whole: bool  # whether `noise` uses all inputs, or only the worst
     is_slow: bool  # whether a run with most layers quantized is too slow to make one for each layer
 
@@ -51,7 +52,8 @@ def rank(study: Study, inputs: str) -> dict[str, Any]:
         return sqnr_without({*culprits, layer}) - sqnr_without({*culprits} - {layer})
 
     sqnr, severity = sqnr_without(()), verdict.severity_of(score, is_coarse=study.is_coarse)
-    is_suspect = severity or (sqnr if study.is_whole else score.sqnr) < GOOD
+    is_chance = _may_be_chance(study)
+    is_suspect = not is_chance and (severity or (sqnr if study.is_whole else score.sqnr) < GOOD)
     culprits = sorted(
         _culprits(study) if is_suspect else [], key=lambda layer: symptoms[layer].is_consequence
     )
@@ -72,14 +74,28 @@ def rank(study: Study, inputs: str) -> dict[str, Any]:
         for each in ranked
     ]
     figures = verdict.figures(score, inputs)
+    if study.is_whole and sqnr < score.sqnr - 6:
+        figures += f", but {sqnr:.0f} dB if each output counts equally"
     findings = [_blame(study, layer, culprits, figures, (sqnr, cured)) for layer in culprits]
-    if not culprits and severity and ranked:
+    if is_chance and severity and score.samples * score.sample_size < FEW:
+        message = (
+            f"The quantized outputs have {figures}. They are so few that they may be near 0 by chance, and "
+            "each layer alone is accurate."
+        )
+        findings = [finding("quantization-loss", "note", message, "Give more inputs as samples.")]
+    elif not culprits and severity and ranked:
         findings = [_spread(study, ranked[0], gains[ranked[0]], figures, severity)]
     elif not culprits and score.ruined:
         found, node = verdict.ruined_part(score.ruined[0], score, study.results)
         findings = [found | {"node": node and node.name}]
     overall = sqnr if study.is_whole else score.sqnr
     return {"quantization": {"sqnr": round(overall, 2), "layers": rows}, "findings": findings or None}
+
+
+def _may_be_chance(study: Study) -> bool:
+    """An output of one or two numbers has a poor SQNR whenever it is near 0, even if every layer is sound."""
+    least = POOR - 3 if study.is_coarse else GOOD
+    return study.score.fewest < FEW and all(each.sqnr >= least for each in study.symptoms.values())
 
 
 def _culprits(study: Study) -> list[Layer]:

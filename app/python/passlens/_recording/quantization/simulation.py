@@ -10,7 +10,7 @@ from torch import fx
 from passlens._execution import cloned, operator_name
 from passlens._judge import power, relative_noise
 from passlens._recording.model.training import drops_values
-from passlens._recording.quantization.choices import is_choice
+from passlens._recording.quantization.choices import as_in_float, is_choice
 from passlens._recording.quantization.layers import readers
 
 
@@ -99,14 +99,9 @@ class Simulation(fx.Interpreter):
             else:
                 values[node] = self._value_of(node)
             if quantized and node in self.choices:
-                values[node] = self._with_exact_indices(node, values[node])
+                scores = node.all_input_nodes[0]
+                values[node] = as_in_float(*((run[scores], run[node]) for run in (self.exact, values)))
         return values
-
-    def _with_exact_indices(self, node: fx.Node, value: Any) -> Any:
-        source, exact = node.all_input_nodes[0], self.exact[node]
-        if self.env[source].shape != self.exact[source].shape:  # its size depends on the data
-            return value
-        return exact if isinstance(value, torch.Tensor) else (value[0], exact[1])
 
     def _value_of(self, node: fx.Node) -> Any:
         if node.op == "call_module" and node.name.startswith("_guards_fn"):

@@ -7,6 +7,7 @@ from torch import fx
 
 from passlens._execution import operator_name
 from passlens._judge import decibels, relative_noise
+from passlens._recording.outputs.verdict import GOOD
 from passlens._recording.quantization.layers import Layer, readers
 from passlens._recording.quantization.simulation import Simulation
 
@@ -71,6 +72,10 @@ def _symptom(
         if high - low > 2 * (end - start) or 8 * max(high, -low) < end - start:
             text += f", but it is quantized for {start:.3g} to {end:.3g}."
             return Symptom(1 + noise, text, "Calibrate on inputs like the real ones.", decibels(noise))
+        if decibels(relative_noise(values, values.clamp(start, end))) < GOOD:
+            text += f", but it is cut off outside {start:.3g} to {end:.3g}."
+            remedy = "Calibrate on more real inputs. With QAT, train for more steps, until the range settles."
+            return Symptom(1 + noise, text, remedy, decibels(noise))
     if role == "weight" and (reach := rounded.abs().max().item()) < 0.9 * max(high, -low):
         remedy = "The observer's range lags behind the weight. Calibrate or train for more steps."
         return Symptom(1 + noise, f"{text}, but it is cut off at ±{reach:.3g}.", remedy, decibels(noise))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import fx
+from torch import fx, nn
 from torch.export import ExportedProgram
 
 from passlens._cures import cure
@@ -27,11 +27,18 @@ def lost_starts(emitted: ExportedProgram) -> dict[str, fx.Node]:
     }
 
 
+def empty_buffers(module: nn.Module) -> set[str]:
+    plain = ((path, each) for path, each in module.named_buffers() if type(each) is torch.Tensor)
+    return {path for path, each in plain if not each.is_meta and not each.any()}
+
+
 def buffer_findings(
     emitted: ExportedProgram, model: UserModel, origin_of: Callable[[fx.Node], str | None]
 ) -> list[Finding]:
     found = []
     for path, node in lost_starts(emitted).items():
+        if path in model.empty_buffers:  # it holds only what the calibration has left
+            continue
         message = (
             f"The program does not store the first value of the buffer {path}, because the model writes to "
             "it. In PyTorch that value is not zero. On a device the buffer starts with whatever is in "

@@ -78,7 +78,9 @@ def _interpreted_trace() -> str | None:
 
 def violated(guards: list[Guard], message: str) -> Guard | None:
     """The first guard that is most like the first constraint which the message of an export names."""
-    complaint = next((line for line in message.splitlines() if line.lstrip().startswith("- ")), message)
+    complaints = (line for line in message.splitlines() if line.lstrip().startswith("- "))
+    # A size that must differ from something is seldom the model's need. Operators ask that to choose strides.
+    complaint = min(complaints, key=lambda line: "!=" in line, default=message)
     numbers = set(re.findall(r"(?<![\w\[])\d+(?![\w\]])", complaint))
 
     def likeness(guard: Guard) -> tuple[bool, ...]:
