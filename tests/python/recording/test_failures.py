@@ -182,6 +182,16 @@ def test_buffers_that_a_plain_object_holds_too(error_of):
     assert "strict=True" in error["remedy"]
 
 
+def test_an_input_takes_a_value_that_needs_a_gradient(error_of):
+    def forward(m, x, cache):
+        cache.copy_(x * m.weight)  # cause
+        return x
+
+    model = Net(forward, weight=nn.Parameter(torch.ones(4)))
+    error = error_of(lambda: to_edge(export(model, (*X, torch.zeros(6, 4)))).to_executorch())
+    assert (error["source"], error["cure"]["kind"]) == (cause(forward), "freeze-weights")
+
+
 def test_a_write_to_a_plain_attribute(error_of):
     model = Net(lambda m, x: m.total.add_(x) * 2)
     model.total = torch.zeros(6, 4)

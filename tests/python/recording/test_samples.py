@@ -73,9 +73,11 @@ def test_one_sample_outside_the_calibration(examine):
 def test_scores_that_share_a_scale_with_boxes(examine):
     def forward(m, x):
         boxes, scores = m.l0(x).sigmoid() * 640, m.l1(x).sigmoid()
-        return torch.cat([boxes, scores], 1)  # cause
+        both = torch.cat([boxes, scores], 1)  # cause
+        return both * m.keep
 
-    [found] = examine(lambda: quantize(Net(forward, **linears(4, 4, 4)), (torch.randn(20, 4),))).findings()
+    model = Net(forward, keep=torch.ones(8), **linears(4, 4, 4))
+    [found] = examine(lambda: quantize(model, (torch.randn(20, 4),))).findings()
     assert (found["rule"], found["source"]) == ("output-loss", cause(forward))
     assert "indices 4 to 7 of dimension 1" in found["message"]
 

@@ -2,6 +2,8 @@
 
 import pytest
 import torch
+from executorch.exir import to_edge
+from executorch.exir.pass_base import ExportPass
 from pipelines import Net, XNNPACKQuantizer, build, get_symmetric_quantization_config, quantize
 from recorded import cause
 from torch import nn
@@ -69,3 +71,20 @@ def test_a_calibration_moves_the_state_on(examine):
     recording = examine(lambda: build(export(quantize(model, X), X)), run=False)
     assert recording.exceeding() == ["convert_pt2e"]
     assert recording.findings() == []
+
+
+def test_the_counter_of_a_norm_needs_no_first_value(record):
+    model = Net(
+        lambda m, x: (m.num_batches_tracked.add_(1), x.relu())[1], num_batches_tracked=torch.tensor(9)
+    )
+    assert record(lambda: to_edge(export(model, X)).to_executorch()).findings() == []
+
+
+def test_a_pass_that_leaves_the_state_unchanged_gets_the_line_of_the_write(examine):
+    class AddNothing(ExportPass):
+        def call_operator(self, op, args, kwargs, meta):
+            return super().call_operator(op, args, {"alpha": 0} if "add" in op.__name__ else kwargs, meta)
+
+    model = Net(lambda m, x: (m.total.add_(x), x.relu())[1], total=torch.zeros(4, 16))
+    recording = examine(lambda: to_edge(export(model, X)).transform([AddNothing()]), run=False)
+    assert recording.stage("AddNothing")["accuracy"]["first"] == "aten_add_tensor"

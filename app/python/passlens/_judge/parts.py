@@ -13,6 +13,7 @@ from torch import Tensor
 
 _GAP, _WIDE_GAP = 8, 32  # between the peaks of the part and of the rest
 _RUINED, _CONTRAST = 12, 12  # dB of the part, and how many more the rest has
+_INTACT = 30  # dB of the rest, where only a few indices are ruined. Noise on all would drown them too.
 _FEWEST = 16  # elements
 _RUN = 3  # indices side by side
 _SHARE = 0.1  # of the dimension
@@ -74,8 +75,10 @@ class Slices:
                 low, high = (10 * (signal[s].sum() / error[s].sum()).log10().item() for s in (small, large))
                 indices, is_many = sorted(small.tolist()), counts[small].sum() >= _FEWEST
                 is_at_an_end = indices[-1] == len(indices) - 1 or indices[0] == length - len(indices)
-                is_joined = is_at_an_end and (len(indices) >= _RUN or (is_many and gaps[split] >= _WIDE_GAP))
-                if (is_joined or (is_many and len(indices) >= _SHARE * length)) and is_ruined(low, high):
+                is_run = len(small) >= _RUN and len(large) > 1
+                is_joined = is_at_an_end and (is_run or (is_many and gaps[split] >= _WIDE_GAP))
+                is_part = (is_joined and high >= _INTACT) or (is_many and len(indices) >= _SHARE * length)
+                if is_part and is_ruined(low, high):
                     return RuinedPart(
                         output, dimension, indices, low, ranked[split].item(), ranked[-1].item()
                     )

@@ -46,11 +46,13 @@ class Calls:
         state, self.writers = {}, {}
         for node, (key, name) in names.items():
             start, end = starts.get(node, values[node]), returned.get(key, values[node])
+            if isinstance(maker := makers.get(key), fx.Node):  # even if a pass has made it change nothing
+                self.writers[name] = maker
             if isinstance(start, torch.Tensor) and end is not start and not identical(start, end):
                 end = cloned(end) if node in self.written else end
                 state[name] = Update(start, end)
-                if isinstance(writer := makers.get(key) or self.written.get(node), fx.Node):
-                    self.writers[name] = writer
+                if node in self.written:
+                    self.writers.setdefault(name, self.written[node])
                 if key in self._weights:
                     self._weights[key], self.has_state = cloned(end) if node in self.written else end, True
         for path, end in held.items():

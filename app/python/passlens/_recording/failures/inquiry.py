@@ -18,7 +18,7 @@ from passlens._recording.failures.place import causes
 from passlens._recording.failures.replay import Replay, quietly
 from passlens._recording.failures.summary import WHILE_TRACED, summary_of
 from passlens._recording.failures.tracing import why_untraceable
-from passlens._recording.failures.writes import shared_write
+from passlens._recording.failures.writes import first_write, shared_write
 from passlens._recording.findings import first_line
 from passlens._recording.model.copies import weight_bits
 from passlens._recording.model.sites import assignment_of
@@ -47,6 +47,7 @@ class _Candidate(NamedTuple):
     cure: Cure
     summary: str | None = None  # of the failure, if this cure helps
     in_float: bool = False
+    culprit: fx.Node | None = None  # if this cure helps, and no other node is known
 
 
 def stale_tensors(model: torch.nn.Module) -> list[tuple[torch.nn.Module, str]]:
@@ -176,6 +177,8 @@ class Inquiry:
                     )
                 continue
             record["summary"], record["remedy"] = candidate.summary or record["summary"], None
+            if node is None and candidate.culprit and (trace := traces.trace_of(candidate.culprit)):
+                record |= {"origin": candidate.culprit.name, "trace": trace}
             record["cure"] = candidate.cure.as_json() | {"tried": {"note": note}}
             return
 
@@ -189,7 +192,8 @@ class Inquiry:
             model = export.model
             if "grad" in self._text and any(each.requires_grad for each in model.parameters()):
                 summary = "The model writes a value that needs a gradient into a buffer or an input."
-                yield _Candidate(cure("freeze-weights"), summary)
+                writer = first_write(replay.start) if replay.start else None
+                yield _Candidate(cure("freeze-weights"), summary, culprit=writer)
             if any(part.training for part in model.modules()) and "Constraints violated" not in self._text:
                 yield _Candidate(
                     cure("eval-mode"), "The model is in training mode, and fails only in that mode."

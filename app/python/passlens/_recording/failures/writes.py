@@ -1,4 +1,4 @@
-"""A write to memory that two tensors share. Functionalization fails on it, and names no node."""
+"""Writes that fail a lowering whose error names no node, such as one to memory that two tensors share."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -16,6 +16,13 @@ class SharedWrite(NamedTuple):
     paths: list[str]  # of the tensors that share the memory
     apart: ExportedProgram  # in which each has its own
     is_constant: bool  # whether the export took the written tensor for a constant
+
+
+def first_write(program: ExportedProgram) -> fx.Node | None:
+    """To a buffer or an input."""
+    return next(
+        (writer for node, writer in written_by(program.graph).items() if node.op == "placeholder"), None
+    )
 
 
 def shared_write(program: ExportedProgram) -> SharedWrite | None:

@@ -12,7 +12,6 @@ from passlens._execution import (
     all_nodes,
     input_specs,
     is_random,
-    module_of,
     operator_name,
     user_results,
     weights_of,
@@ -20,7 +19,6 @@ from passlens._execution import (
 )
 from passlens._judge import BEST, Score, Tolerance, compare, score
 from passlens._recording.findings import Finding, finding, first_line
-from passlens._recording.model.copies import copy_of
 from passlens._recording.model.inputs import types_of
 from passlens._recording.model.user_model import Reference, UserModel
 from passlens._recording.outputs import verdict
@@ -30,6 +28,7 @@ from passlens._recording.outputs.divergence import (
     first_overflow,
     line_of,
 )
+from passlens._recording.outputs.epsilon import Substitutes, forgotten_epsilon
 from passlens._recording.outputs.python_state import python_state
 from passlens._recording.progress import Progress
 from passlens._recording.quantization.choices import follows_a_choice
@@ -39,7 +38,6 @@ from passlens._recording.traces import spelled, trace_of
 
 Outputs = list[list[Any]]  # for each call
 
-_QAT_EPSILON = 1e-5  # which prepare_qat_pt2e gives every batch norm that it fuses
 _TRAINED = (nn.modules.batchnorm._BatchNorm, nn.modules.dropout._DropoutNd)
 
 
@@ -202,8 +200,16 @@ class Comparison:
         if reported is not None and result.sqnr > reported - 6:
             return []
         severity = verdict.severity_of(result, is_coarse=self._is_coarse)
-        if found := self._forgotten_epsilon(result, lists, got):
-            return [found]
+
+        def sqnr_with(substitutes: Substitutes) -> float:
+            return score(self.wanted(lists[: len(got)], substitutes=substitutes), got).sqnr
+
+        if epsilon := forgotten_epsilon(self._model, result.sqnr, sqnr_with):
+            return [
+                finding(
+                    "output-loss", "warning", epsilon.message, epsilon.remedy, **self._place(epsilon.node)
+                )
+            ]
         if severity is None and self._model.is_good_with_same_choices:
             return []
         if severity is None:
@@ -222,39 +228,6 @@ class Comparison:
         message += f" The first value that is about as poor is that of {operator_name(node)}." if node else ""
         remedy = "Calibrate on more real inputs, or use more bits."
         return [finding("output-loss", severity, message, remedy, **self._place(node))]
-
-    def _forgotten_epsilon(self, result: Score, lists: Outputs, got: Outputs) -> Finding | None:
-        """Tries whether the program computes what the model would, if its batch norms had QAT's epsilon."""
-        reference = self._model.reference
-        if not self._model.was_trained or reference is None or result.sqnr >= verdict.GOOD:
-            return None
-        norms = {
-            path: part
-            for path, part in reference.named_modules()
-            if isinstance(part, nn.modules.batchnorm._BatchNorm) and part.eps != _QAT_EPSILON
-        }
-        substitutes = {part: copy_of(part) for part in norms.values()}
-        for part in substitutes.values():
-            vars(part)["eps"] = _QAT_EPSILON
-        if (
-            not norms
-            or (other := score(self.wanted(lists[: len(got)], substitutes=substitutes), got)).sqnr
-            < result.sqnr + 6
-        ):
-            return None
-        path, worst = max(norms.items(), key=lambda each: _weight_of_epsilon(each[1]))
-        message = (
-            f"prepare_qat_pt2e gave {path} an eps of {_QAT_EPSILON:g} in place of its own {worst.eps:g}. The "
-            f"program has {result.sqnr:.0f} dB against the model, and {other.sqnr:.0f} dB against a model "
-            "with that eps."
-        )
-        remedy = (
-            f"Train the model with eps={_QAT_EPSILON:g}, or quantize it with prepare_pt2e, which keeps its "
-            "eps."
-        )
-        nodes = self._model.first.graph.nodes if self._model.first else ()
-        node = next((n for n in nodes if "batch_norm" in operator_name(n) and module_of(n) == path), None)
-        return finding("output-loss", "warning", message, remedy, **self._place(node))
 
     def _overflow(self, inputs: list[Any]) -> Finding | None:
         """A model in float16 overflows just as its program does, so it is held against itself in float32."""
@@ -298,7 +271,3 @@ def _is_float16(value: Any) -> bool:
 def _kinds(outputs: list[Any]) -> list[bool]:
     """Whether each tensor holds floats. A pass may have made the outputs int8 on purpose."""
     return [each.is_floating_point() for each in outputs if isinstance(each, torch.Tensor)]
-
-
-def _weight_of_epsilon(norm: Any) -> float:
-    return 0.0 if norm.running_var is None else float((norm.eps / (norm.running_var + norm.eps)).mean())

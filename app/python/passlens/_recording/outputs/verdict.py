@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import fx
 
-from passlens._execution import dequantizes, operator_name
+from passlens._execution import constant_nodes, dequantizes, operator_name
 from passlens._judge import BEST, RuinedPart, Score
 from passlens._recording.findings import Finding, finding
 from passlens._recording.traces import trace_of
@@ -16,6 +16,7 @@ from passlens._recording.traces import trace_of
 GOOD, POOR, RUINED = 25, 20, 10  # dB of the outputs
 FEW = 4  # Fewer numbers than this may all be near 0 by chance.
 _LEAST_TOP1, _MOST_KL = 0.9, 0.02
+_ARITHMETIC = ("aten.add.", "aten.sub.", "aten.mul.", "aten.div.")
 
 
 def severity_of(score: Score, *, is_coarse: bool) -> str | None:
@@ -83,7 +84,8 @@ def ruined_part(part: RuinedPart, score: Score, results: list[Any]) -> tuple[Fin
 
 def _joiner(result: fx.Node) -> fx.Node:
     """The `cat` that an output comes from through operators on one tensor, or else its last operator."""
-    node, last = result, None
+    node, last, graph = result, None, result.graph
+    constants = constant_nodes(graph, graph.find_nodes(op="placeholder"))
     while node.op == "call_function":
         name = operator_name(node)
         if name.startswith(("aten.cat", "aten.stack", "aten.concat")):
@@ -92,6 +94,8 @@ def _joiner(result: fx.Node) -> fx.Node:
         tensors = [
             each for each in node.all_input_nodes if not isinstance(each.meta.get("val"), torch.SymInt)
         ]
+        if name.startswith(_ARITHMETIC):
+            tensors = [each for each in tensors if each not in constants]
         if len(tensors) != 1:
             break
         node = tensors[0]

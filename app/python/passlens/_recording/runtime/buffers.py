@@ -39,6 +39,8 @@ def buffer_findings(
     for path, node in lost_starts(emitted).items():
         if path in model.empty_buffers:  # it holds only what the calibration has left
             continue
+        if path.endswith("num_batches_tracked"):  # QAT may leave a norm's counter, which no output reads
+            continue
         message = (
             f"The program does not store the first value of the buffer {path}, because the model writes to "
             "it. In PyTorch that value is not zero. On a device the buffer starts with whatever is in "
