@@ -74,7 +74,7 @@ def _symptom(
             return Symptom(1 + noise, text, "Calibrate on inputs like the real ones.", decibels(noise))
         if decibels(relative_noise(values, values.clamp(start, end))) < GOOD:
             text += f", but it is cut off outside {start:.3g} to {end:.3g}."
-            remedy = "Calibrate on more real inputs. With QAT, train for more steps, until the range settles."
+            remedy = "Calibrate on inputs that reach these values, with an observer that keeps the extremes."
             return Symptom(1 + noise, text, remedy, decibels(noise))
     if role == "weight" and (reach := rounded.abs().max().item()) < 0.9 * max(high, -low):
         remedy = "The observer's range lags behind the weight. Calibrate or train for more steps."
