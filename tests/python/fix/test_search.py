@@ -148,6 +148,14 @@ def test_a_program_that_only_just_meets_the_bound_needs_no_layer_in_float():
     assert 31 <= search.best.figures.sqnr < 31.5
 
 
+def test_four_bits_that_fail_the_screening_are_shown_and_not_chosen():
+    bench = StandIn()
+    bench.held_out_loss, bench.race = -4, lambda *_: Race(10, 1, 0.03)
+    search = searched(bench, min_sqnr=19)
+    assert set(bench.bits(search.best.recipe).values()) == {8}
+    assert "may well miss the bound" in search.trials[-1].reason
+
+
 def test_a_program_that_misses_the_bound_on_the_held_out_samples_is_not_chosen():
     bench = StandIn(noises={"l3": 4e-4})
     bench.held_out_loss = 3

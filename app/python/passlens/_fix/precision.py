@@ -54,7 +54,8 @@ class Precision:
             if search.prefers_size:
                 self._fit(lambda names: (*best, _linears(4, [*kept, *names])), best)
             else:
-                self._is_accurate((*best, _linears(4, kept)))
+                # An earlier run may have said that this bound allows it.
+                self._is_accurate((*best, _linears(4, kept)), margin=0)
         if _TABLES in search.best.recipe and self._has_room():
             self._is_accurate((*search.best.recipe, cure("quantize-tables-to-4-bits")))
 
@@ -89,7 +90,9 @@ class Precision:
             more += [*self._as_linears(), _linears(8, [])]
         recipe += tuple(each for each in (*(self._needed if more else ()), *more) if each not in recipe)
         if recipe != search.best.recipe and (search.min_sqnr is None or self._bench.has_time_to_spare()):
-            search.attempt(recipe)
+            # Four bits get here only if they had no room, or failed the screening.
+            is_lucky = _linears(4, []) in more and not search.prefers_size
+            search.attempt(recipe, objection="But other inputs may well miss the bound." * is_lucky)
 
     def _with_tables(self) -> Recipe:
         """The float recipe, with the tables quantized as far as that is accurate and saves something."""
@@ -145,11 +148,11 @@ class Precision:
         figures = self._search.best.figures
         return figures is not None and figures.lowest >= self._search.bound + _FOUR_BIT_ROOM
 
-    def _is_accurate(self, recipe: Recipe) -> bool:
+    def _is_accurate(self, recipe: Recipe, margin: float = _MARGIN) -> bool:
         """Builds it only if it passes in PyTorch."""
         search = self._search
         try:
-            if (sqnr := self._bench.screen(recipe)) < search.bound + _MARGIN:
+            if (sqnr := self._bench.screen(recipe)) < search.bound + margin:
                 raise Dropped(f"It reaches only {sqnr:.0f} dB in PyTorch.")
         except Dropped as reason:
             search.reject(recipe, str(reason))
