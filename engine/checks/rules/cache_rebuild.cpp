@@ -47,9 +47,9 @@ std::vector<Finding> findCacheRebuild(const Inspection& inspection)
              .message = fmt::format(
                  "A write to a slice of {} builds all {} of that buffer again, and copies it back, in each run.",
                  elided(buffer.attribute.empty() ? buffer.name : buffer.attribute, 80), sizeText(bytes)),
-             .remedy = "Write it with cache.index_copy_(dim, positions, values), where cache is a whole buffer and no "
-                       "view. Build with "
-                       "ExecutorchBackendConfig(run_reinplace_pass=True), which makes that write in place."});
+             .remedy =
+                 "Call cache.index_copy_(dim, positions, values) on the buffer itself, not on a slice of it. Then "
+                 "build with ExecutorchBackendConfig(run_reinplace_pass=True), which makes that write in place."});
         if (indexOf(id) < times.size())
             findings.back().cost = {Metric::Unit::Milliseconds, times[indexOf(id)], evidence.milliseconds()};
     }

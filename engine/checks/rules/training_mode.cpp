@@ -34,16 +34,17 @@ std::vector<Finding> findTrainingMode(const Inspection& inspection)
     std::erase_if(nodes, [&](NodeId id) { return !isForTraining(inspection.program.node(id)); });
     if (nodes.empty())
         return {};
-    const char* afterTraining = "After QAT, model.eval() does not work: call torchao's move_exported_model_to_eval on "
-                                "the result of convert_pt2e instead. ";
+    std::string remedy = "F.dropout needs the argument training=self.training.";
+    if (inspection.evidence.isQuantized())
+        remedy += " If you used QAT, call torchao's move_exported_model_to_eval on the result of convert_pt2e. If you "
+                  "did not:";
     return {{.node = nodes.front(),
              .message = fmt::format(
                  "The model was exported in training mode, as {} like {} show{}. In that mode dropout drops values at "
                  "random, and batch normalization uses the statistics of each batch.",
                  counted(nodes.size(), "call"), inspection.program.node(nodes.front()).shortOperatorName(),
                  nodes.size() == 1 ? "s" : ""),
-             .remedy = (inspection.evidence.isQuantized() ? afterTraining : "")
-                       + std::string("F.dropout needs the argument training=self.training."),
+             .remedy = remedy,
              .cure = Cure{"eval-mode"}}};
 }
 

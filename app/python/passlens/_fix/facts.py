@@ -15,6 +15,7 @@ from passlens._execution import input_specs, operator_name, weights_of
 from passlens._fix.build import Build, Lowering, Method
 from passlens._fix.source import IN_ONE_CALL
 from passlens._fix.trials import Facts, Recipe, Survey
+from passlens._recording.model.training import drops_values, training_calls
 
 _TRANSPOSES = ("aten.t.", "aten.numpy_T.", "aten.transpose.", "aten.permute.", "aten.mT.")
 _RECURRENT = ("aten.lstm.", "aten.gru.", "aten.rnn_tanh.", "aten.rnn_relu.")
@@ -67,13 +68,8 @@ def _is_training(method: Method) -> bool:
     if method.calibration:  # the last export no longer shows them
         kinds = (nn.modules.dropout._DropoutNd, nn.modules.batchnorm._BatchNorm)
         return any(each.training and isinstance(each, kinds) for each in method.model.modules())
-    for node in method.placeholders[0].graph.nodes if method.placeholders else ():
-        name, args = operator_name(node), node.args
-        if "dropout" in name and args[2:3] == (True,) and args[1]:
-            return True
-        if name.startswith("aten.batch_norm.") and args[5] and args[3] is not None:
-            return True
-    return False
+    calls = training_calls(method.placeholders[0].graph) if method.placeholders else []
+    return any(not drops_values(node) or node.args[1] for node in calls)  # a dropout's p may be 0
 
 
 def _options(lowering: Lowering, has_bfloat16: bool) -> list[Recipe]:

@@ -92,7 +92,7 @@ class Precision:
         if recipe != search.best.recipe and (search.min_sqnr is None or self._bench.has_time_to_spare()):
             # Four bits get here only if they had no room, or failed the screening.
             is_lucky = _linears(4, []) in more and not search.prefers_size
-            search.attempt(recipe, objection="But other inputs may well miss the bound." * is_lucky)
+            search.attempt(recipe, objection="But on other inputs it may well miss the bound." * is_lucky)
 
     def _with_tables(self) -> Recipe:
         """The float recipe, with the tables quantized as far as that is accurate and saves something."""

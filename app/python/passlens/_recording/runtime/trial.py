@@ -191,7 +191,8 @@ class Trial:
             if result.error is None and wrong and not partial and score(wrong, result.outputs).sqnr < GOOD:
                 partial = _tried(
                     chosen,
-                    "With it, the outputs change but still differ. Then record again, for the next cause.",
+                    "With it, the outputs change, but still differ from the graph's. Apply it and record "
+                    "again to find the next cause.",
                 )
         return partial
 
