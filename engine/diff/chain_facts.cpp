@@ -10,12 +10,8 @@ void Chain::notePhase(const PassFacts& facts)
 {
     using Phase = PassFacts::Phase;
     const std::size_t pass = m_timeline.passes.size();
-    if (facts.phase == Phase::Export) {
+    if (facts.phase == Phase::Export)
         m_exportPass = pass;
-        // Many scripts try a strict export first, and catch its error.
-        std::erase_if(m_timeline.findings,
-                      [](const Finding& each) { return each.cure && each.cure->kind == "export-without-strict"; });
-    }
     if (facts.phase != Phase::Other || !facts.verdicts.empty())
         m_isLowering = facts.phase == Phase::Lowering || !facts.verdicts.empty();
     if (m_isLowering) {

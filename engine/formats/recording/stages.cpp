@@ -7,6 +7,19 @@
 #include <utility>
 
 namespace passlens::recording {
+namespace {
+
+/// Many scripts try a strict export first, catch its error, and export the same model without that option.
+bool isCuredByRetry(const Tracks::StageLine& failure, const std::vector<Tracks::StageLine>& stages)
+{
+    const std::optional<json::Value> cure = failure.line->json()["error"].find("cure");
+    const auto next = std::ranges::upper_bound(stages, failure.line->number, {},
+                                               [](const Tracks::StageLine& each) { return each.line->number; });
+    return cure && optionalString(*cure, "kind") == "export-without-strict" && next != stages.end()
+           && isSet(next->line->json(), "retry");
+}
+
+} // namespace
 
 void Stages::read(const Tracks::StageLine& line)
 {
@@ -61,7 +74,7 @@ void Stages::readStage(const Tracks::StageLine& line)
     }
     if (json.find("verdicts"))
         readVerdicts(json, line.line->number, stage);
-    if (json.find("error"))
+    if (json.find("error") && !isCuredByRetry(line, m_tracks.factsOf(m_source->model).stages))
         readFailure(json, stage);
     if (json.find("accuracy"))
         readAccuracy(json, stage);

@@ -88,8 +88,8 @@ def test_the_conversions_around_an_npu_are_notes_whose_advice_removes_them(repor
     assert fallbacks(QuantizeInputs, QuantizeOutputs) == []
 
 
-@pytest.mark.parametrize("goes_on", [False, True])
-def test_a_strict_export_is_no_failure_once_the_script_has_exported_without(report, tmp_path, goes_on):
+@pytest.mark.parametrize("then", ["nothing", "the same model", "another model"])
+def test_a_strict_export_is_no_failure_once_the_script_has_exported_without(report, tmp_path, then):
     class Model(nn.Module):
         def forward(self, x):
             return x * float(io.StringIO("2").read())
@@ -97,10 +97,10 @@ def test_a_strict_export_is_no_failure_once_the_script_has_exported_without(repo
     with passlens.record(tmp_path / "run.passlens"):
         with pytest.raises(Exception, match="Unsupported"):
             export(model := Model(), X, strict=True)
-        if goes_on:
-            export(model, X)
+        if then != "nothing":
+            export(model if then == "the same model" else nn.ReLU(), X)
     found = findings(report("explain", tmp_path / "run.passlens"), "pass-failed")
-    assert ["strict=False" in each["cure"]["code"] for each in found] == [True] * (not goes_on)
+    assert ["strict=False" in each["cure"]["code"] for each in found] == [True] * (then != "the same model")
 
 
 def test_a_lowering_that_threw_is_not_taken_for_the_lowered_program(report, tmp_path):

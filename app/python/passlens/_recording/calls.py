@@ -46,6 +46,7 @@ class Call:
     kwargs: dict[str, Any] = field(default_factory=dict)
     traced: fx.Graph | None = None  # the graph that Dynamo is making
     vela: dict[str, Any] | None = None  # its tables about a partition
+    is_retry: bool = False  # whether it exports the same module as the track's last export
     ranking: dict[str, Any] | None = None  # of the layers that were quantized
     findings: list[Finding] = field(default_factory=list)  # about the graph that goes in
     lowered: dict[str, ExportedProgram] = field(default_factory=dict)  # what is being built, by method

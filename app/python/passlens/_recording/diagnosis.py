@@ -72,6 +72,7 @@ class Diagnosis:
             model, subject = track.model, call.subjects.get(key)
             if call.kind is Kind.EXPORT and isinstance(call.argument, nn.Module):
                 export = Export(call.argument, call.repeater(), call.example())
+                call.is_retry = model.export is not None and model.export.model is call.argument
                 model.note_export(export, self.float_layers.within(call.argument))
                 if track.accuracy and not isinstance(call.argument, fx.GraphModule):
                     track.accuracy.restart()
@@ -124,14 +125,14 @@ class Diagnosis:
             self._listen(result.module, track)
         if not isinstance(program := result.program, ExportedProgram):
             return {"findings": call.findings or None}
-        found, more = [], {}
+        found, more = [], dict[str, Any]()
         if call.kind is Kind.EXPORT:
             model.note_exported(program)
             track.replay.note_export(program)
             shapes = call.kwargs.get("dynamic_shapes")
             model.declared = declared_sizes(call.argument, shapes, program, self.dims_with_minimum)
             found += [*draft_guesses(program), *self._export_findings(call, program)]
-            more = self._rank_modules(call, track, program)
+            more = self._rank_modules(call, track, program) | {"retry": call.is_retry or None}
         if call.kind in (Kind.EXPORT, Kind.OPAQUE):
             found += frozen_sizes(program, model)
         return more | {"findings": [*found, *(more.get("findings") or ())] or None}
